@@ -1,0 +1,3 @@
+from factspan.cli.main import main
+
+main()

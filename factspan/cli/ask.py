@@ -1,0 +1,61 @@
+"""`factspan ask` and `factspan demo`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import factspan
+from factspan import dates
+from factspan.cli import options
+from factspan.errors import FactspanError
+
+
+def ask(
+    question: Annotated[
+        str | None, typer.Argument(help="Without one, questions are read as you type.")
+    ] = None,
+    file: options.QuestionFile = None,
+    index: options.OptionalIndex = None,
+    as_of: options.AsOf = None,
+    no_sentence: Annotated[bool, typer.Option("--no-sentence", help="Give the short answer only.")] = False,
+    json: options.Json = False,
+    policy: options.Policy = None,
+    rerank: options.Rerank = None,
+    profile: options.Profile = None,
+) -> None:
+    """Answer a question, a file of them, or the ones you type."""
+    from factspan.cli.session import Session
+    from factspan.data.questions import as_question, read_questions
+
+    day = dates.clock(as_of)
+    if question is not None and file:
+        raise FactspanError("There is both a question and --file; give one of them.")
+    questions = (
+        read_questions(file, day) if file else [] if question is None else [as_question(question, day)]
+    )
+    engine = factspan.open(index, profile=profile, policy=policy, rerank=rerank)
+    session = Session(engine, day, sentence=not no_sentence, json=json)
+    if not questions:
+        session.run()
+    for answer in engine.stream(questions, sentence=not no_sentence):
+        session.show(answer, with_question=bool(file))
+
+
+def demo(profile: options.Profile = None) -> None:
+    """Index a small built-in corpus of two dates, and ask it a few questions."""
+    from factspan import profiles
+    from factspan.cli.session import Session
+    from factspan.demo import LATER, TOUR, announcement, demo_index
+
+    chosen = profiles.load(profile)
+    print(announcement(chosen), file=sys.stderr)
+    engine = factspan.open(demo_index(chosen).folder, profile=chosen)
+    session = Session(engine, LATER, sentence=True, json=False)
+    for heading, questions in TOUR:
+        answers = engine.ask_many(questions)
+        print(f"== {heading}\n")
+        for answer in answers:
+            session.show(answer, with_question=True)
+    if sys.stdin.isatty():
+        session.run()

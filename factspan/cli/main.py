@@ -1,0 +1,48 @@
+"""The `factspan` command. Each command imports what it needs, so that `--help` loads no model library."""
+
+import logging
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from factspan.cli import ask, evaluate, index, lifetime, train
+from factspan.errors import FactspanError
+from factspan.progress import log
+
+app = typer.Typer(
+    help="Answer questions as of a date.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(ask.demo)
+app.command()(ask.ask)
+app.command()(lifetime.lifetime)
+app.add_typer(index.app, name="index")
+app.command("eval")(evaluate.evaluate)
+app.add_typer(train.app, name="train")
+
+
+def main() -> None:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    handler = logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="factspan")
+    except FactspanError as error:
+        _fail(str(error))
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        _fail(f"{cause}; check the path, its permissions and the free disk space.")
+    finally:
+        log.removeHandler(handler)
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"Error: {' '.join(message.split())}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""Sources to passages to vectors to a store on disk."""

@@ -1,0 +1,82 @@
+"""Where documents come from."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from factspan import dates
+from factspan.data.rows import Row, read_rows
+from factspan.errors import FactspanError
+from factspan.text import one_line
+
+MAX_LABEL = 2000
+"""Characters in an id or a title."""
+
+
+@dataclass(frozen=True)
+class Document:
+    """A document, or one part or dated version of it."""
+
+    key: str
+    title: str
+    text: str
+    date: dates.When | None = None
+
+
+@runtime_checkable
+class Source(Protocol):
+    @property
+    def name(self) -> str:
+        """What identifies this source when it is added again."""
+
+    def documents(self) -> Iterator[Document]: ...
+
+
+@dataclass(frozen=True)
+class Listed:
+    """Documents already in memory."""
+
+    name: str
+    items: Sequence[Document]
+
+    def documents(self) -> Iterator[Document]:
+        return iter(self.items)
+
+
+class JsonLines:
+    """Rows of `{"id", "title", "text", "date"}`."""
+
+    def __init__(self, path: str | Path) -> None:
+        self._path = Path(path)
+
+    @property
+    def name(self) -> str:
+        return str(self._path.resolve())
+
+    def documents(self) -> Iterator[Document]:
+        return (document for document in read_rows(self._path, _document) if document.text)
+
+
+def _document(row: Row) -> Document:
+    key, title, text = one_line(row.text("id")), one_line(row.text("title")), row.text("text")
+    if not row.has("text"):
+        raise FactspanError('the row has no "text"; put the document under that key.')
+    if max(len(key), len(title)) > MAX_LABEL:
+        raise FactspanError(f"the id or title is over {MAX_LABEL:,} characters; shorten it.")
+    key = key or title or hashlib.sha256(one_line(text).encode()).hexdigest()[:16]
+    return Document(key, title, text, row.date("date"))
+
+
+def date_in_name(source: Source) -> dates.When | None:
+    """The day in a file name such as `handbook-2021-02-20.jsonl`."""
+    found = re.findall(r"(?<!\d)((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?!\d)", Path(source.name).name)
+    try:
+        [(year, _, month, day)] = found
+        return dates.When.of(int(year), int(month), int(day))
+    except ValueError:
+        return None

@@ -1,0 +1,1 @@
+"""Loading, device, precision and batching."""

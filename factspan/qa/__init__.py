@@ -1,0 +1,1 @@
+"""The closed-book model, the reader and their calibrators."""

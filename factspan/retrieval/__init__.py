@@ -1,0 +1,1 @@
+"""Dense search and the passage reranker."""

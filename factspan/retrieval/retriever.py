@@ -1,0 +1,84 @@
+"""Stage 4: the passages worth reading, from all snapshots, among those visible on the day."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from factspan.data.questions import Question
+from factspan.indexes.store import Evidence, Store
+from factspan.models.encoder import Encoder, titled
+from factspan.profiles import RetrievalSpec
+from factspan.retrieval.reranker import PassageReranker
+from factspan.retrieval.search import Search, faiss_search
+
+
+@dataclass(frozen=True)
+class Hit:
+    evidence: Evidence
+    similarity: float
+    relevance: float
+    """The passage reranker's score, or without one the similarity."""
+
+    @property
+    def passage(self) -> str:
+        return titled(self.evidence.title, self.evidence.text)
+
+
+@dataclass(frozen=True)
+class Retriever:
+    store: Store
+    spec: RetrievalSpec
+    encoder: Encoder
+    reranker: PassageReranker | None
+    backend: Search = faiss_search
+
+    def retrieve(self, questions: Sequence[Question]) -> list[list[Hit]]:
+        return self.shortlist(questions, self.search(questions))
+
+    def search(self, questions: Sequence[Question]) -> list[list[Hit]]:
+        """Current and replaced passages have separate quotas, so old versions cannot crowd out the new."""
+        hits: list[list[Hit]] = [[] for _ in questions]
+        if not questions or not self.store.catalog:
+            return hits
+        vectors = self.encoder.questions([question.text for question in questions])
+        by_day: dict[date, list[int]] = defaultdict(list)
+        for i, question in enumerate(questions):
+            by_day[question.as_of].append(i)
+        for as_of, rows in by_day.items():
+            quotas = (self.spec.current, self.spec.replaced)
+            for allowed, k in zip(self.store.catalog.masks(as_of), quotas, strict=True):
+                for i, found in zip(
+                    rows, self.backend(self.store.shards, vectors[rows], allowed, k), strict=True
+                ):
+                    hits[i] += [Hit(self.store.evidence(p, as_of), score, score) for p, score in found]
+        return hits
+
+    def shortlist(self, questions: Sequence[Question], found: Sequence[Sequence[Hit]]) -> list[list[Hit]]:
+        """Rerank the passages that have a chance, and keep those that still have one, best first."""
+        close = [_contenders(hits, self.spec.search_margin, len(hits)) for hits in found]
+        if self.reranker:
+            texts = [question.text for question, hits in zip(questions, close, strict=True) for _ in hits]
+            scores = iter(self.reranker.scores(texts, [hit.passage for hits in close for hit in hits]))
+            close = [[replace(hit, relevance=next(scores)) for hit in hits] for hits in close]
+        return [_contenders(hits, self.spec.read_margin, self.spec.read) for hits in close]
+
+
+def _contenders(hits: Sequence[Hit], margin: float, most: int) -> list[Hit]:
+    """The hits near the best. A replaced passage never keeps a current one from being considered."""
+    ranked = sorted(hits, key=lambda hit: -hit.relevance)
+    current = [hit for hit in ranked if not hit.evidence.replaced]
+    kept = [hit for hit in current if hit.relevance >= current[0].relevance - margin][:most]
+    kept += [
+        hit
+        for hit in ranked[:most]
+        if hit.evidence.replaced and hit.relevance >= ranked[0].relevance - margin
+    ]
+    # The best passage may be an old version of a page whose wording has changed; its successor comes too.
+    revised = {hit.evidence.id for hit in kept if hit.evidence.replaced} - {
+        hit.evidence.id for hit in kept if not hit.evidence.replaced
+    }
+    kept += {hit.evidence.id: hit for hit in reversed(current) if hit.evidence.id in revised}.values()
+    return sorted(kept, key=lambda hit: -hit.relevance)

@@ -1,0 +1,131 @@
+"""Stage 6: order the candidates by confidence discounted for age."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date
+
+from factspan.duration.lifetime import Lifetime
+from factspan.qa.candidates import Candidate
+from factspan.text import normalise, words
+
+Rerank = Callable[[Sequence[Candidate], Lifetime, date, float], list[Candidate]]
+"""Candidates with `adjusted` set, best first. The last argument is the c below which evidence is weak."""
+
+CONFIDENT = 0.5
+DOUBT = 0.5
+"""How much of a rival's confidence counts against an answer that it has reason to displace."""
+SUPPORT = 0.5
+"""How much of its confidence an independent source lends: the same reader makes the same mistakes."""
+NEAR_COPY = 0.7
+"""The share of words that two passages have in common when one is a copy."""
+
+
+def lifetime_on(day: date, candidate: Candidate, lifetime: Lifetime) -> Lifetime:
+    """The lifetime of a candidate that is true on `day`, using its stated start if it has one."""
+    return lifetime.given_age((day - candidate.since.first).days) if candidate.since else lifetime
+
+
+def adjusted(candidate: Candidate, lifetime: Lifetime, as_of: date) -> float:
+    """Confidence that the answer was right when written and has not changed since."""
+    return candidate.confidence * lifetime.survival(abs(as_of - candidate.date.day))
+
+
+def argmax(candidates: Sequence[Candidate], lifetime: Lifetime, as_of: date, weak: float) -> list[Candidate]:
+    """Zhang and Choi's: the highest c * S(age) wins."""
+    return _ranked([replace(c, adjusted=adjusted(c, lifetime, as_of)) for c in candidates])
+
+
+def pooled(candidates: Sequence[Candidate], lifetime: Lifetime, as_of: date, weak: float) -> list[Candidate]:
+    """Agreeing candidates support each other, and newer evidence overrules older."""
+    aged = [
+        replace(c, adjusted=adjusted(c, lifetime_on(c.date.day, c, lifetime), as_of) * c.begun_by(as_of))
+        for c in candidates
+    ]
+    strong = [c for c in aged if c.confidence >= weak and c.begun_by(as_of) and not c.withdrawn]
+    groups: dict[str, list[Candidate]] = {}
+    for candidate in aged:
+        groups.setdefault(normalise(candidate.answer), []).append(_challenged(candidate, strong))
+    ranked = _ranked([c for group in groups.values() for c in _supported(group, strong, weak)])
+
+    # Good evidence, however old, is a better answer than a fresh guess or a withdrawn page.
+    if ranked and (ranked[0].confidence < weak or ranked[0].withdrawn):
+        standing = (c for c in ranked if c.confidence >= weak and c.adjusted > 0 and not c.replaced)
+        if better := next(standing, None):
+            ranked = [better, *(c for c in ranked if c is not better)]
+    return ranked
+
+
+RERANKS: dict[str, Rerank] = {"pooled": pooled, "argmax": argmax}
+
+
+def _ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda c: (c.adjusted, c.date, c.confidence), reverse=True)
+
+
+def _challenged(candidate: Candidate, strong: Sequence[Candidate]) -> Candidate:
+    """The candidate, lowered by the rival that tells most against it."""
+    lowest = candidate.adjusted
+    for rival in strong:
+        if normalise(rival.answer) == normalise(candidate.answer):
+            continue
+        if _overrules(rival, candidate):
+            lowest = min(lowest, min(candidate.adjusted, rival.adjusted) * (1 - rival.confidence))
+        elif _contradicts_later(rival, candidate) or _is_ongoing_against_mention(rival, candidate):
+            lowest = min(lowest, candidate.adjusted * (1 - DOUBT * rival.confidence))
+    return replace(candidate, adjusted=lowest)
+
+
+def _overrules(rival: Candidate, old: Candidate) -> bool:
+    """A later version of the same document, or an answer that began after the old one was written."""
+    if not rival.evidence or rival.date.day <= old.date.day:
+        return False
+    if old.evidence and old.replaced and old.evidence.id == rival.evidence.id:
+        return True
+    began_later = rival.since is not None and rival.since.first > old.date.day
+    return began_later and _contradicts_later(rival, old)
+
+
+def _contradicts_later(rival: Candidate, old: Candidate) -> bool:
+    newer = rival.evidence is not None and rival.date.day > old.date.day
+    return newer and rival.confidence >= CONFIDENT and _differ(rival, old)
+
+
+def _is_ongoing_against_mention(rival: Candidate, other: Candidate) -> bool:
+    """ "X, since 2020" says that X still holds; a passage that only names Y may be telling history."""
+    return (
+        bool(rival.since) and not other.since and rival.date.day >= other.date.day and _differ(rival, other)
+    )
+
+
+def _differ(one: Candidate, other: Candidate) -> bool:
+    """ "1822" and "24 May 1822" do not."""
+    mine, theirs = (set(normalise(c.answer).split()) for c in (one, other))
+    return not (mine <= theirs or theirs <= mine)
+
+
+def _supported(group: Sequence[Candidate], strong: Sequence[Candidate], weak: float) -> list[Candidate]:
+    """One answer's candidates. Its newest good source speaks for it, and carries their joint confidence."""
+    best, *others = _ranked(group)
+    counted = [best]
+    for other in others:
+        outdated = any(_contradicts_later(rival, other) for rival in strong)
+        if not (outdated or other.withdrawn or any(_same_source(other, c) for c in counted)):
+            counted.append(other)
+    joint = 1 - (1 - best.adjusted) * math.prod(1 - SUPPORT * c.adjusted for c in counted[1:])
+    good = [c for c in group if c.confidence >= weak and c.evidence and not c.withdrawn]
+    speaker = max(good, key=lambda c: (c.date.day, c.adjusted), default=best)
+    # The others fall a hair behind, so that the speaker wins a tie.
+    return [
+        replace(c, adjusted=max(joint, best.adjusted) if c is speaker else c.adjusted * (1 - 1e-9))
+        for c in group
+    ]
+
+
+def _same_source(one: Candidate, other: Candidate) -> bool:
+    if not (one.evidence and other.evidence):
+        return False
+    mine, theirs = set(words(one.evidence.text)), set(words(other.evidence.text))
+    return one.evidence.id == other.evidence.id or len(mine & theirs) >= NEAR_COPY * len(mine | theirs)

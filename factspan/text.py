@@ -1,0 +1,54 @@
+"""Cleaning and comparing short texts."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Iterable
+
+WORD = re.compile(r"\w+")
+FUNCTION_WORDS = frozenset(
+    """a about an and are as at be been being by can did do does for from had has have he her his how i in is
+    it its many me much my of on or our she that the their there they this to was we were what when where
+    which who whom whose why will with you your""".split()  # noqa: SIM905
+)
+_PUNCTUATION = str.maketrans("", "", string.punctuation)
+
+
+def clean(text: str) -> str:
+    """Composed Unicode, without the control characters and lone surrogates that terminals act on."""
+    return unicodedata.normalize("NFC", re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]", " ", text))
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def normalise(answer: str) -> str:
+    """The form in which open-domain QA compares answers: lower case, no punctuation or articles."""
+    bare = unicodedata.normalize("NFD", answer).lower().translate(_PUNCTUATION)
+    return " ".join(re.sub(r"\b(a|an|the)\b", " ", bare).split())
+
+
+def exact_match(answer: str, answers: Iterable[str]) -> bool:
+    mine = normalise(answer)
+    return bool(answer) and any(mine == normalise(other) for other in answers)
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(text.lower())
+
+
+def content_words(text: str) -> set[str]:
+    return set(words(text)) - FUNCTION_WORDS
+
+
+def recase(text: str, source: str) -> str:
+    """Give lower-case words the capitals that `source` always gives them."""
+    seen = WORD.findall(source)
+    lower = {word for word in seen if word.islower()} | FUNCTION_WORDS
+    cased = {word.lower(): word for word in reversed(seen) if word.lower() not in lower}
+    return WORD.sub(lambda word: cased.get(word[0], word[0]), text)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,181 @@
+"""What each data set says about how long facts last, in the one form that the survival model learns from."""
+
+from __future__ import annotations
+
+import math
+import random
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from factspan.data import timelines
+from factspan.data.pack import DataPack, packaged_table
+from factspan.data.situatedqa import WIKIPEDIA_2021, dependence, held_out, overlap_key, situated
+from factspan.dates import YEAR, When
+from factspan.duration.lifetime import Floats, remaining_survival, whole_survival
+from factspan.errors import choice
+
+
+@dataclass(frozen=True)
+class Observed:
+    """A duration between two bounds. Without an upper one it is right-censored, and may be never."""
+
+    low: float
+    high: float = math.inf
+    remaining: bool = False
+    """It is the time between an arbitrary day and a change, not an answer's whole duration."""
+    weight: float = 1.0
+    days: float | None = None
+    """The whole duration as one number, for an answer that was seen to end."""
+
+    def likelihoods(self) -> Floats:
+        """The chance of seeing this if the fact never changes, and then under each pace."""
+        survival = remaining_survival if self.remaining else whole_survival
+        if self.high == math.inf:
+            return np.append(1.0, survival(self.low))
+        return np.append(0.0, survival(self.low) - survival(self.high))
+
+
+NEVER = Observed(1e4 * YEAR)
+CHANGES = Observed(0, 100 * YEAR)
+
+
+@dataclass(frozen=True)
+class Example:
+    question: str
+    answer: str | None
+    observed: tuple[Observed, ...]
+
+
+def about(days: float, weight: float = 1.0) -> Observed:
+    return Observed(days / 1.6, days * 1.6, weight=weight, days=days)
+
+
+def between(start: When, end: When, *, remaining: bool = False) -> Observed:
+    """The time from one date to another, as exactly as their precision allows."""
+    days = max((end.middle - start.middle).days, 0)
+    slack = max(days / 5, *((when.day - when.first).days + 1 for when in (start, end))) / 2
+    return Observed(max(days - slack, 0), days + slack, remaining, days=None if remaining else days or 30)
+
+
+def from_situatedqa(data: DataPack, split: str = "train") -> Iterator[Example]:
+    rows = situated(data, split)
+    for row in rows:
+        if not (timeline := row.timeline):
+            yield Example(row.question, row.answers_2018[0], (NEVER,))
+            continue
+        observed = []
+        if timeline.start and timeline.start.first <= WIKIPEDIA_2021:
+            # Looking back from an arbitrary day to the last change is like looking forward to the next.
+            start = timeline.start.known_by(WIKIPEDIA_2021)
+            observed.append(between(start, When(WIKIPEDIA_2021), remaining=True))
+        if timeline.start and timeline.previous_start and timeline.previous_days:
+            observed.append(between(timeline.previous_start, timeline.start))
+        answer = (timeline.previous_answers or row.answers_2018)[0]
+        # Annotators who found no dates at all were mostly looking at facts that hardly change.
+        yield Example(row.question, answer, tuple(observed) or (Observed(3 * YEAR, remaining=True),))
+    timed = {row.question for row in rows}
+    for question, dependent in dependence(data, split).items():
+        if question not in timed:
+            yield Example(question, None, (replace(CHANGES if dependent else NEVER, weight=0.5),))
+
+
+def _from_spells(
+    spells: Iterable[timelines.Spell], collected: date | None, weight: float
+) -> Iterator[Example]:
+    """A question's spells share one weight that grows slowly, so that long histories do not dominate."""
+    histories: dict[str, list[timelines.Spell]] = defaultdict(list)
+    for spell in spells:
+        histories[spell.question].append(spell)
+    for question, history in histories.items():
+        observed = [between(spell.start, spell.end) for spell in history if spell.end]
+        if collected:
+            observed += [Observed(max((collected - s.start.day).days, 0)) for s in history if not s.end]
+        weighted = tuple(replace(o, weight=weight / math.sqrt(len(observed))) for o in observed)
+        yield Example(question, history[-1].answer, weighted)
+
+
+def _from_timeqa(data: DataPack) -> Iterator[Example]:
+    spells = timelines.timeqa(data, "train")
+    yield from _from_spells(spells, None, 0.5)
+    # The same facts asked about a past period, as people wrote them, never change.
+    for spell in {spell.question: spell for spell in spells}.values():
+        yield Example(spell.written, spell.answer, (replace(NEVER, weight=0.5),))
+
+
+def _from_yago(data: DataPack) -> list[Example]:
+    """Five wordings cannot teach much, so a sample will do."""
+    examples = list(_from_spells(timelines.yago(data), None, 0.3))
+    return random.Random(0).sample(examples, min(len(examples), 600))
+
+
+def _from_evergreen(data: DataPack) -> Iterator[Example]:
+    for name, weight in (("train", 0.7), ("train_synth", 0.3)):
+        for row in data.csv(f"evergreenqa/{name}.csv"):
+            # Its labellers count currencies and capitals as changing, so no bound is too long.
+            label = NEVER if float(row["is_evergreen"]) else Observed(0, 1000 * YEAR)
+            yield Example(row["English"], None, (replace(label, weight=weight),))
+
+
+_RECENCY_DAYS = {
+    "An-Hour": 1 / 24,
+    "A-Few-Hours": 1 / 6,
+    "A-Day": 1,
+    "A-Few-Days": 3,
+    "A-Week": 7,
+    "A-Few-Weeks": 20,
+    "A-Month": 30,
+    "A-Few-Months": 110,
+    "A-Year": YEAR,
+    "A-Few-Years": 3 * YEAR,
+    "Many-Years": 15 * YEAR,
+}
+
+
+def _from_recency(data: DataPack) -> Iterator[Example]:
+    for row in data.json("recencyqa/RecencyQA.json"):
+        if row["source"] == "llm-generated":  # the others are questions of test sets
+            observed = tuple(
+                replace(about(_RECENCY_DAYS[label]) if label in _RECENCY_DAYS else NEVER, weight=0.3 * share)
+                for label, share in row["label_distribution"].items()
+            )
+            yield Example(row["question"], None, observed)
+
+
+def _from_everyday(_: DataPack) -> Iterator[Example]:
+    """Each comes twice, the second time with "current" or "now", which say nothing about the pace."""
+    for days, question in packaged_table(Path(__file__).with_name("everyday_questions.tsv")):
+        observed = (NEVER if days == "never" else about(float(days)),)
+        yield Example(question, None, observed)
+        if days != "never" and not re.search(r"now|today|latest|new|last|next|this|recent", question):
+            question = (
+                question.replace(" is the ", " is the current ")
+                if " is the " in question
+                else f"{question} now"
+            )
+        yield Example(question, None, observed)
+
+
+SOURCES: dict[str, Callable[[DataPack], Iterable[Example]]] = {
+    "situatedqa": from_situatedqa,
+    "timeqa": _from_timeqa,
+    "yago11k": _from_yago,
+    "dyknow": lambda data: _from_spells(timelines.dyknow(data), timelines.DYKNOW_COLLECTED, 1.0),
+    "clark": lambda data: _from_spells(timelines.clark(data, "dev"), timelines.CLARK_COLLECTED, 0.3),
+    "evergreenqa": _from_evergreen,
+    "recencyqa": _from_recency,
+    "everyday": _from_everyday,
+}
+
+
+def training_examples(data: DataPack, without: Collection[str] = ()) -> list[Example]:
+    for name in without:
+        choice("source", name, SOURCES)
+    banned = held_out(data) | {overlap_key(row["English"]) for row in data.csv("evergreenqa/test.csv")}
+    examples = (example for name, read in SOURCES.items() if name not in without for example in read(data))
+    return [example for example in examples if overlap_key(example.question) not in banned]

@@ -1,0 +1,92 @@
+"""When a passage can be seen, and how old it is."""
+
+import tempfile
+from datetime import date, timedelta
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+import factspan
+from factspan.data.questions import Question
+from factspan.dates import When
+from factspan.indexes.sources import Document, Listed
+
+
+def visible(index, as_of):
+    question = Question("anything", date.fromisoformat(str(as_of)))
+    return {
+        hit.evidence.text: hit.evidence for hit in factspan.open(index).parts.retriever.search([question])[0]
+    }
+
+
+def dated(index, as_of):
+    return {text: evidence.date.isoformat() for text, evidence in visible(index, as_of).items()}
+
+
+def test_a_world_passage_is_renewed_by_each_snapshot_in_whatever_order_they_come(add):
+    add([{"id": 1, "text": "Same."}], "2021-01-01", world=True)
+    add([{"id": 1, "text": "Same."}, {"id": 2, "text": "Gone."}], "2018-01-01")
+    assert dated(add.index, "2017-12-31") == {}
+    assert dated(add.index, "2020-12-31") == {"Same.": "2018-01-01", "Gone.": "2018-01-01"}
+    assert dated(add.index, "2021-01-01") == {"Same.": "2021-01-01", "Gone.": "2018-01-01"}
+    assert not visible(add.index, "2022-01-01")["Gone."].withdrawn
+
+
+def test_a_private_passage_is_not_renewed_even_by_renaming(add):
+    add([{"id": "old-name", "text": "Same."}, {"id": 2, "text": "Gone."}], "2018-01-01")
+    add([{"id": "unrelated", "text": "Other."}], "2019-01-01", source="other.jsonl")
+    add([{"id": "new-name", "text": "Same."}], "2021-01-01")
+    now = visible(add.index, "2022-01-01")
+    assert (now["Same."].id, now["Same."].date.isoformat()) == ("new-name", "2018-01-01")
+    assert {text for text, evidence in now.items() if evidence.withdrawn} == {"Gone."}
+    assert not visible(add.index, "2020-12-31")["Gone."].withdrawn
+
+
+def test_an_archive_answers_from_its_own_dates_with_their_precision(add):
+    own = {"Day.": "2022-03-04", "Month.": "2022-03", "Year.": "2022", "This year.": "2024"}
+    add([{"text": text, "date": day} for text, day in own.items()], "2024-06-01")
+    assert set(dated(add.index, "2022-03-30")) == {"Day."}
+    assert set(dated(add.index, "2022-12-30")) == {"Day.", "Month."}
+    assert dated(add.index, "2024-06-01") == own
+
+
+def test_an_edit_that_left_the_date_alone_shows_only_from_its_snapshot(add):
+    add([{"id": 1, "text": "Kept.\n\nBefore.", "date": "2017-01-01"}], "2018-01-01")
+    add([{"id": 1, "text": "Kept.\n\nAfter.", "date": "2017-01-01"}], "2021-01-01")
+    assert dated(add.index, "2020-01-01") == {"Kept.": "2017-01-01", "Before.": "2017-01-01"}
+    now = visible(add.index, "2021-01-01")
+    assert now["After."].date.isoformat() == "2021-01-01"
+    assert {text for text, evidence in now.items() if evidence.replaced} == {"Before."}
+
+
+def test_rows_with_one_key_are_parts_or_versions_and_none_is_dropped(add):
+    versions = [("A.", "2019-01-01"), ("B.", "2019-01-01"), ("C.", "2020-01-01")]
+    add([{"title": "Page", "text": text, "date": day} for text, day in versions], "2021-01-01")
+    assert {t: e.replaced for t, e in visible(add.index, "2019-06-01").items()} == {"A.": False, "B.": False}
+    assert {t for t, e in visible(add.index, "2020-06-01").items() if not e.replaced} == {"C."}
+
+
+DAYS = st.integers(0, 8).map(lambda n: date(2020, 1, 1) + timedelta(n))
+DOCUMENTS = st.builds(
+    Document,
+    st.sampled_from("xy"),
+    st.just(""),
+    st.sampled_from(["A.", "B.", "C."]),
+    st.none() | DAYS.map(When),
+)
+
+
+@given(
+    st.dictionaries(DAYS, st.lists(DOCUMENTS, min_size=1, max_size=4), min_size=1, max_size=3),
+    DAYS,
+    st.booleans(),
+)
+def test_nothing_later_is_seen_and_nothing_indexed_by_then_is_hidden(fake_profile, snapshots, as_of, world):
+    with tempfile.TemporaryDirectory() as index:
+        for day, documents in snapshots.items():
+            factspan.add_snapshot(index, Listed("s", documents), date=day, world=world, profile=fake_profile)
+        seen = visible(index, as_of)
+    held = [(d.text, day, d.date.day if d.date else day) for day, some in snapshots.items() for d in some]
+    assert {text for text, day, own in held if max(day, own) <= as_of} <= set(seen)
+    assert set(seen) <= {text for text, _, own in held if own <= as_of}
+    assert all(evidence.date.day <= as_of for evidence in seen.values())
