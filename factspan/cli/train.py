@@ -13,7 +13,7 @@ from factspan.errors import FactspanError, choice
 
 app = typer.Typer(help="Make the trained weights again, or fit them to your own data.", no_args_is_help=True)
 
-Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the data; the best on dev is kept.")]
+Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the data.")]
 
 
 def _done(profile: Path) -> None:

@@ -130,8 +130,8 @@ def dyknow(data: DataPack) -> list[Spell]:
     return spells
 
 
-def clark_split(subject: str) -> str:
-    """Half of the subjects are kept for testing."""
+def half(subject: str) -> str:
+    """The split of a data set that has none: half of its subjects are kept for testing."""
     return "test" if zlib.crc32(subject.encode()) % 2 else "dev"
 
 
@@ -142,7 +142,7 @@ def clark_rows(data: DataPack, split: str) -> list[dict[str, str]]:
     for row in data.csv("clark_news/questions.csv"):
         if row["Answer"] not in ("yes", "no"):
             named = [subject for subject in subjects if subject in row["Question"]]
-            if named and clark_split(max(named, key=lambda subject: (len(subject), subject))) == split:
+            if named and half(max(named, key=lambda subject: (len(subject), subject))) == split:
                 rows.append(row)
     return rows
 

@@ -1,4 +1,4 @@
-"""Our duration model: a small encoder, and a head that gives the chance of never and of each pace."""
+"""Our duration model: a frozen encoder, and a head that gives the chance of never and of each pace."""
 
 from __future__ import annotations
 
@@ -20,38 +20,64 @@ def survival_input(question: str, answer: str | None) -> str:
 
 
 class SurvivalHead(torch.nn.Module):
+    """Several small networks on one embedding. Their mean is much steadier than any one of them."""
+
+    centre: torch.Tensor
+    spread: torch.Tensor
     smoothing: torch.Tensor
     log_means: torch.Tensor
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, members: int = 8, hidden: int = 256, dropout: float = 0.35) -> None:
         super().__init__()
-        self.linear = torch.nn.Linear(width, 3 + SCALES)
+        nn = torch.nn
+        self.members = nn.ModuleList(
+            nn.Sequential(
+                nn.Dropout(dropout),
+                nn.Linear(width, hidden),
+                nn.GELU(),
+                nn.Dropout(dropout),
+                nn.Linear(hidden, 3 + SCALES),
+            )
+            for _ in range(members)
+        )
+        self.register_buffer("centre", torch.zeros(width))
+        self.register_buffer("spread", torch.ones(width))
         # Neighbouring scales share what is learnt about them.
         steps = torch.arange(SCALES).float()
         self.register_buffer("smoothing", torch.exp(-((steps[:, None] - steps) ** 2) / 2), persistent=False)
         self.register_buffer("log_means", torch.tensor(MEANS).log().float(), persistent=False)
 
-    def forward(self, states: torch.Tensor, inputs: Inputs) -> tuple[torch.Tensor, ...]:
-        """The chance of never, the distribution over paces, and the log median of ended answers."""
-        out = self.linear(mean_pooled(states, inputs["attention_mask"]))
-        never, regular, shift = out[:, 0].sigmoid(), out[:, 1:2].sigmoid(), out[:, 2]
-        scales = (out[:, 3:] @ self.smoothing).softmax(-1)
+    def forward(self, embeddings: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """By member: the chances of never and of each pace, and the log median of ended answers."""
+        standard = (embeddings - self.centre) / self.spread
+        out = torch.stack([member(standard) for member in self.members])
+        never, regular, shift = out[..., :1].sigmoid(), out[..., 1:2].sigmoid(), out[..., 2]
+        scales = (out[..., 3:] @ self.smoothing).softmax(-1)
         paces = torch.cat([scales * (1 - regular), scales * regular], dim=-1)
-        return never, paces, paces @ self.log_means + shift
+        return torch.cat([never, (1 - never) * paces], dim=-1), paces @ self.log_means + shift
+
+
+def embed(network: Network, questions: Sequence[str], answers: Sequence[str | None]) -> torch.Tensor:
+    def step(inputs: Inputs, _: object) -> torch.Tensor:
+        return mean_pooled(network.model(**inputs).last_hidden_state, inputs["attention_mask"])
+
+    texts = [survival_input(*pair) for pair in zip(questions, answers, strict=True)]
+    return torch.stack(network.run(network.tokenize(texts), step))
 
 
 class SurvivalModel:
     def __init__(self, network: Network, head: SurvivalHead) -> None:
-        self._network = network
         self.metadata = network.metadata
-        self._head = head
+        self._network = network
+        self._head = head.eval()
 
+    @torch.inference_mode()
     def predict(self, questions: Sequence[str], answers: Sequence[str | None]) -> list[Paced]:
-        def step(inputs: Inputs, _: object) -> list[Paced]:
-            never, paces, log_median = self._head(self._network.model(**inputs).last_hidden_state, inputs)
-            return list(
-                map(Paced, never.tolist(), paces.double().cpu().numpy() + 1e-12, log_median.exp().tolist())
-            )
-
-        texts = [survival_input(*pair) for pair in zip(questions, answers, strict=True)]
-        return self._network.run(self._network.tokenize(texts), step)
+        if not questions:
+            return []
+        beliefs, log_medians = (
+            x.mean(0).double().cpu() for x in self._head(embed(self._network, questions, answers))
+        )
+        paces = beliefs[:, 1:] + 1e-12
+        paces /= paces.sum(1, keepdim=True)
+        return list(map(Paced, beliefs[:, 0].tolist(), paces.numpy(), log_medians.exp().tolist()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -48,17 +48,24 @@ def evaluate_duration(data: DataPack, profile: Profile, split: str = "test") -> 
         ]
     sections["mctaco"] = _common_sense(model, mctaco(data, "dev"), mctaco(data, split))
     sections["changes"] = _changes(model, data, split)
-    sections["horizons"], curves = _horizons(model, timelines.dyknow(data))
-
     trained_on: dict[str, str] = getattr(model, "metadata", {})
-    seen = trained_on.get("head") == "survival" and "dyknow" not in trained_on.get("without", "")
     titles = {
         "situatedqa": f"Durations: SituatedQA {split}, {len(facts['situatedqa'])} facts, without start dates",
         "timeqa": f"Durations: TimeQA {split}, {len(facts['timeqa'])} facts",
         "mctaco": f"MC-TACO {split}, event durations",
         "changes": "Telling facts that change from those that do not",
-        "horizons": f"P(changed) on DyKnow, {'which was in' if seen else 'left out of'} its training",
     }
+    histories = {
+        "dyknow": [spell for spell in timelines.dyknow(data) if timelines.half(spell.question) == split],
+        "timeqa": timelines.timeqa(data, split),
+    }
+    plots = []
+    for source, spells in histories.items():
+        name = f"horizons_{source}"
+        sections[name], curves = _horizons(model, spells)
+        left_out = source in trained_on.get("without", "")
+        titles[name] = f"P(changed) on {source} {split}{', a source left out of training' * left_out}"
+        plots.append(Plot(titles[name], "predicted", "changed", {**curves}, diagonal=True))
     return Report(
         "Fact durations",
         {**sections, "paper": paper.DURATION, "trained_on": trained_on, "setup": setup(profile)},
@@ -67,7 +74,7 @@ def evaluate_duration(data: DataPack, profile: Profile, split: str = "test") -> 
             Table.of(title, sections[name] | paper.rows(paper.DURATION.get(name, {})))
             for name, title in titles.items()
         ],
-        [Plot("Reliability of P(changed) on DyKnow", "predicted", "changed", {**curves}, diagonal=True)],
+        plots,
         [
             paper.DURATION_DIFFERS,
             f"This model: {', '.join(f'{k} {v}' for k, v in sorted(trained_on.items()) if v)}.",
@@ -163,7 +170,7 @@ def _changes(model: DurationModel, data: DataPack, split: str) -> Figures:
 def _horizons(
     model: DurationModel, spells: Sequence[timelines.Spell]
 ) -> tuple[Figures, dict[str, list[Point]]]:
-    """On the first of each quarter since 1990: did the answer holding that day end within the horizon?
+    """On 50 days spread over each timeline: did the answer holding that day end within the horizon?
 
     Intervals resample whole timelines, as the days of one are far from independent.
     """
@@ -171,12 +178,13 @@ def _horizons(
     for spell in spells:
         histories[spell.question].append(spell)
     lifetimes = model.predict(list(histories), [None] * len(histories))
-    days = [date(year, month, 1) for year in range(1990, 2024) for month in (1, 4, 7, 10)]
     figures, curves = {}, {}
     for name, horizon in HORIZONS.items():
         cases = []
         for number, (history, lifetime) in enumerate(zip(histories.values(), lifetimes, strict=True)):
-            for day in days:
+            first = min(spell.start.middle for spell in history)
+            last = max(spell.end.middle if spell.end else timelines.DYKNOW_COLLECTED for spell in history)
+            for day in (first + (last - first) * (step + 0.5) / 50 for step in range(50)):
                 end = day + timedelta(horizon)
                 holding = [s for s in history if s.start.middle <= day and (not s.end or day < s.end.middle)]
                 if holding and end <= timelines.DYKNOW_COLLECTED:

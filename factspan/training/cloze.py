@@ -78,7 +78,7 @@ def train_cloze(
     return fit(
         network,
         head,
-        lambda _: encodings,
+        encodings,
         lambda inputs, batch: loss(inputs, [train[i][1] for i in batch]),
         (dev_encodings, lambda inputs, batch: loss(inputs, [dev[i][1] for i in batch])),
         schedule,

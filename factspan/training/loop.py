@@ -37,7 +37,7 @@ def mixed_precision() -> torch.autocast:
 def fit(
     network: Network,
     head: torch.nn.Module,
-    epoch_inputs: Callable[[random.Random], Sequence[Encoding]],
+    encodings: Sequence[Encoding],
     loss: Loss,
     dev: tuple[Sequence[Encoding], Loss],
     schedule: Schedule,
@@ -53,7 +53,6 @@ def fit(
     tuned = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(tuned, lr=schedule.learning_rate, fused=True)
     optimiser.add_param_group({"params": list(head.parameters()), "lr": schedule.head_learning_rate})
-    encodings = epoch_inputs(rng)
     steps = schedule.epochs * -(-len(encodings) // schedule.batch)
     scheduler = get_linear_schedule_with_warmup(optimiser, steps // 20, steps)
     best: tuple[float, dict[str, torch.Tensor]] | None = None
@@ -72,7 +71,6 @@ def fit(
             log.info("Epoch %d: dev loss %.4f", epoch, score)
             if best is None or score < best[0]:
                 best = score, _state(model, head, whole=not schedule.rank)
-            encodings = epoch_inputs(rng)
     assert best
     return Trained(best[1], {"model": network.spec.model, **metadata})
 

@@ -16,6 +16,7 @@ import numpy as np
 from factspan.data import timelines
 from factspan.data.pack import DataPack, packaged_table
 from factspan.data.situatedqa import WIKIPEDIA_2021, dependence, held_out, overlap_key, situated
+from factspan.data.timelines import Spell
 from factspan.dates import YEAR, When
 from factspan.duration.lifetime import Floats, remaining_survival, whole_survival
 from factspan.errors import choice
@@ -32,6 +33,8 @@ class Observed:
     weight: float = 1.0
     days: float | None = None
     """The whole duration as one number, for an answer that was seen to end."""
+    trust: float = 1.0
+    """How much that number counts towards the median."""
 
     def likelihoods(self) -> Floats:
         """The chance of seeing this if the fact never changes, and then under each pace."""
@@ -43,6 +46,7 @@ class Observed:
 
 NEVER = Observed(1e4 * YEAR)
 CHANGES = Observed(0, 100 * YEAR)
+_WHOLE_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,8 @@ def between(start: When, end: When, *, remaining: bool = False) -> Observed:
     return Observed(max(days - slack, 0), days + slack, remaining, days=None if remaining else days or 30)
 
 
-def from_situatedqa(data: DataPack, split: str = "train") -> Iterator[Example]:
-    rows = situated(data, split)
+def _from_situatedqa(data: DataPack) -> Iterator[Example]:
+    rows = situated(data, "train")
     for row in rows:
         if not (timeline := row.timeline):
             yield Example(row.question, row.answers_2018[0], (NEVER,))
@@ -75,29 +79,36 @@ def from_situatedqa(data: DataPack, split: str = "train") -> Iterator[Example]:
             start = timeline.start.known_by(WIKIPEDIA_2021)
             observed.append(between(start, When(WIKIPEDIA_2021), remaining=True))
         if timeline.start and timeline.previous_start and timeline.previous_days:
-            observed.append(between(timeline.previous_start, timeline.start))
+            # These are the only durations of questions that people really asked.
+            observed.append(replace(between(timeline.previous_start, timeline.start), trust=3))
         answer = (timeline.previous_answers or row.answers_2018)[0]
         # Annotators who found no dates at all were mostly looking at facts that hardly change.
         yield Example(row.question, answer, tuple(observed) or (Observed(3 * YEAR, remaining=True),))
     timed = {row.question for row in rows}
-    for question, dependent in dependence(data, split).items():
+    for question, dependent in dependence(data, "train").items():
         if question not in timed:
             yield Example(question, None, (replace(CHANGES if dependent else NEVER, weight=0.5),))
 
 
-def _from_spells(
-    spells: Iterable[timelines.Spell], collected: date | None, weight: float
-) -> Iterator[Example]:
-    """A question's spells share one weight that grows slowly, so that long histories do not dominate."""
-    histories: dict[str, list[timelines.Spell]] = defaultdict(list)
+def _from_spells(spells: Iterable[Spell], collected: date | None, weight: float) -> Iterator[Example]:
+    """Histories, as a question asked on an arbitrary day meets them: long spells cover more days."""
+    rng = random.Random(0)
+    histories: dict[str, list[Spell]] = defaultdict(list)
     for spell in spells:
         histories[spell.question].append(spell)
     for question, history in histories.items():
-        observed = [between(spell.start, spell.end) for spell in history if spell.end]
-        if collected:
-            observed += [Observed(max((collected - s.start.day).days, 0)) for s in history if not s.end]
-        weighted = tuple(replace(o, weight=weight / math.sqrt(len(observed))) for o in observed)
-        yield Example(question, history[-1].answer, weighted)
+        ended = [between(spell.start, spell.end) for spell in history if spell.end]
+        spans = [(o.days or 0, True) for o in ended]
+        spans += [
+            (max((collected - s.start.middle).days, 1), False) for s in history if collected and not s.end
+        ]
+        # The weight of a history grows slowly with its length, so that long ones do not dominate.
+        share = weight / math.sqrt(len(spans))
+        observed = [replace(o, weight=share * _WHOLE_SHARE) for o in ended]
+        for days, seen_to_end in rng.choices(spans, [days for days, _ in spans], k=2 * len(spans)):
+            left = days * rng.uniform(0.01, 1)
+            observed.append(Observed(left / 1.2, left * 1.2 if seen_to_end else math.inf, True, share / 2))
+        yield from _in_both_styles(Example(question, history[-1].answer, tuple(observed)))
 
 
 def _from_timeqa(data: DataPack) -> Iterator[Example]:
@@ -111,7 +122,7 @@ def _from_timeqa(data: DataPack) -> Iterator[Example]:
 def _from_yago(data: DataPack) -> list[Example]:
     """Five wordings cannot teach much, so a sample will do."""
     examples = list(_from_spells(timelines.yago(data), None, 0.3))
-    return random.Random(0).sample(examples, min(len(examples), 600))
+    return random.Random(0).sample(examples, min(len(examples), 1200))
 
 
 def _from_evergreen(data: DataPack) -> Iterator[Example]:
@@ -144,25 +155,31 @@ def _from_recency(data: DataPack) -> Iterator[Example]:
                 replace(about(_RECENCY_DAYS[label]) if label in _RECENCY_DAYS else NEVER, weight=0.3 * share)
                 for label, share in row["label_distribution"].items()
             )
-            yield Example(row["question"], None, observed)
+            example = Example(row["question"], None, tuple(replace(o, trust=0.1) for o in observed))
+            yield from _in_both_styles(example) if "current" in example.question else [example]
 
 
 def _from_everyday(_: DataPack) -> Iterator[Example]:
-    """Each comes twice, the second time with "current" or "now", which say nothing about the pace."""
     for days, question in packaged_table(Path(__file__).with_name("everyday_questions.tsv")):
-        observed = (NEVER if days == "never" else about(float(days)),)
-        yield Example(question, None, observed)
-        if days != "never" and not re.search(r"now|today|latest|new|last|next|this|recent", question):
-            question = (
-                question.replace(" is the ", " is the current ")
-                if " is the " in question
-                else f"{question} now"
-            )
-        yield Example(question, None, observed)
+        if days == "never":
+            yield Example(question, None, (replace(NEVER, weight=2),))
+        else:
+            yield from _in_both_styles(Example(question, None, (about(float(days), weight=2),)))
+
+
+def _in_both_styles(example: Example) -> Iterator[Example]:
+    """With and without "current". Quick sources use the word and slow ones do not, but it tells no pace."""
+    question = example.question
+    other = re.sub(r" (current|currently|right now)\b", "", question)
+    if other == question:
+        other, found = re.subn(r"\b(is|'s) the ", r"\1 the current ", question, count=1)
+        other = other if found else f"{question} currently"
+    halves = tuple(replace(o, weight=o.weight / 2) for o in example.observed)
+    return (Example(text, example.answer, halves) for text in (question, other))
 
 
 SOURCES: dict[str, Callable[[DataPack], Iterable[Example]]] = {
-    "situatedqa": from_situatedqa,
+    "situatedqa": _from_situatedqa,
     "timeqa": _from_timeqa,
     "yago11k": _from_yago,
     "dyknow": lambda data: _from_spells(timelines.dyknow(data), timelines.DYKNOW_COLLECTED, 1.0),

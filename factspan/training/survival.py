@@ -3,62 +3,72 @@
 from __future__ import annotations
 
 import math
-import random
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 import torch
-from tokenizers import Encoding
 
 from factspan.data.pack import DataPack
-from factspan.duration.predictors import new_head
-from factspan.duration.survival import survival_input
+from factspan.duration.survival import SurvivalHead, embed
 from factspan.models.adapters import Trained
-from factspan.models.network import Inputs, Network, device
-from factspan.profiles import DurationSpec
-from factspan.training.loop import Schedule, fit, mixed_precision
-from factspan.training.observations import Example, from_situatedqa, training_examples
+from factspan.models.network import Network, device
+from factspan.profiles import ModelSpec
+from factspan.progress import bar, in_batches
+from factspan.training.observations import training_examples
 
-SCHEDULE = Schedule(epochs=3, learning_rate=1e-3, head_learning_rate=3e-3, rank=16)
+EPOCHS = 30
+_BATCH = 256
 _MEDIAN_WEIGHT = 0.2
 _MISLABELLED = 1e-3
 """The least likelihood of any observation, so that a wrong label costs a bounded amount."""
 
 
 def train_survival(
-    data: DataPack, spec: DurationSpec, schedule: Schedule = SCHEDULE, without: Collection[str] = ()
+    data: DataPack, spec: ModelSpec, epochs: int = EPOCHS, without: Collection[str] = ()
 ) -> Trained:
-    train, dev = training_examples(data, without), list(from_situatedqa(data, "dev"))
-    torch.manual_seed(schedule.seed)
-    network = Network("AutoModel", spec, training=True)
-    head = new_head("survival", network)
-
-    def epoch_inputs(rng: random.Random) -> list[Encoding]:
-        # Each answer is hidden half of the time, so that a question alone is enough.
-        return network.tokenize([survival_input(e.question, rng.choice([e.answer, None])) for e in train])
-
-    def loss(inputs: Inputs, examples: Sequence[Example]) -> torch.Tensor:
-        with mixed_precision():
-            states = network.model(**inputs).last_hidden_state
-        never, paces, log_median = head(states, inputs)
-        belief = torch.cat([never[:, None], (1 - never[:, None]) * paces], dim=1)
-        rows, observed = zip(*((i, o) for i, e in enumerate(examples) for o in e.observed), strict=True)
-        likelihoods = torch.tensor(np.stack([o.likelihoods() for o in observed]), device=device()).float()
-        weights = torch.tensor([o.weight for o in observed], device=device())
-        chance = (belief[list(rows)] * likelihoods).sum(1)
-        log_days = torch.tensor([math.log(o.days or 1) for o in observed], device=device())
-        ended = torch.tensor([o.days is not None for o in observed], device=device())
-        squared = ended * (log_median[list(rows)] - log_days) ** 2
-        losses = _MEDIAN_WEIGHT * squared - (chance + _MISLABELLED).log()
-        return torch.dot(weights, losses) / len(examples)
-
-    dev_encodings = network.tokenize([survival_input(example.question, None) for example in dev])
-    return fit(
-        network,
-        head,
-        epoch_inputs,
-        lambda inputs, batch: loss(inputs, [train[i] for i in batch]),
-        (dev_encodings, lambda inputs, batch: loss(inputs, [dev[i] for i in batch])),
-        schedule,
-        {"head": "survival", "without": ",".join(without), "examples": str(len(train))},
+    """The encoder stays frozen: tuned, it learns the sources' styles and does worse on dev."""
+    examples = training_examples(data, without)
+    network = Network(
+        "AutoModel", ModelSpec(model=spec.model, revision=spec.revision, max_tokens=spec.max_tokens)
     )
+    pairs = [(e.question, None) for e in examples] + [(e.question, e.answer) for e in examples]
+    embedded = [embed(network, *zip(*batch, strict=True)) for batch in in_batches(pairs, "Encoding", "texts")]
+    embeddings = torch.cat(embedded).view(2, len(examples), -1)
+
+    owners, observed = zip(*((i, o) for i, e in enumerate(examples) for o in e.observed), strict=True)
+    owner = torch.tensor(owners, device=device())
+    likelihoods, weight, median_weight, log_days = (
+        torch.tensor(np.array(column), dtype=torch.float32, device=device())
+        for column in (
+            [o.likelihoods() for o in observed],
+            [o.weight for o in observed],
+            [_MEDIAN_WEIGHT * o.trust if o.days else 0 for o in observed],
+            [math.log(o.days or 1) for o in observed],
+        )
+    )
+
+    torch.manual_seed(0)
+    head = SurvivalHead(embeddings.shape[-1]).to(device())
+    head.centre, head.spread = embeddings[0].mean(0), embeddings[0].std(0) + 1e-3
+    optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.1, fused=True)
+    steps = epochs * math.ceil(len(observed) / _BATCH)
+    scheduler = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps)
+    with bar("Training", steps, "steps") as progress:
+        for _ in range(epochs):
+            for rows in torch.randperm(len(observed), device=device()).split(_BATCH):
+                # Each answer is hidden half of the time, so that a question alone is enough.
+                beliefs, log_median = head(embeddings[torch.randint_like(rows, 2), owner[rows]])
+                chance = (beliefs * likelihoods[rows]).sum(-1) + _MISLABELLED
+                losses = median_weight[rows] * (log_median - log_days[rows]) ** 2 - chance.log()
+                (weight[rows] * losses).mean().backward()
+                optimiser.step()
+                scheduler.step()
+                optimiser.zero_grad()
+                progress.update()
+    metadata = {
+        "model": spec.model,
+        "head": "survival",
+        "without": ",".join(without),
+        "examples": str(len(examples)),
+    }
+    return Trained({f"head.{name}": tensor for name, tensor in head.state_dict().items()}, metadata)

@@ -56,7 +56,7 @@ def train_verbalizer(data: DataPack, out: Path, profile: profiles.Profile, epoch
         return value
 
     dev = sources[:held], partial(loss, offset=0)
-    trained = fit(network, torch.nn.Identity(), lambda _: sources[held:], loss, dev, schedule, {})
+    trained = fit(network, torch.nn.Identity(), sources[held:], loss, dev, schedule, {})
     trained.save(out / "verbalizer.safetensors")
     return profiles.write_extension(out, profile, {"verbalizer": {"weights": "verbalizer.safetensors"}})
 

@@ -38,9 +38,7 @@ def test_the_survival_model_learns_paces_and_never(tiny_profile, tmp_path, monke
     labels = {"aaaa": about(1), "bbbb": about(3000), "cccc": NEVER}
     examples = [Example(question, None, (label,)) for question, label in labels.items()]
     monkeypatch.setattr(survival, "training_examples", lambda *_: examples * 40)
-    monkeypatch.setattr(survival, "from_situatedqa", lambda *_: examples)
-    monkeypatch.setattr(survival, "SCHEDULE", Schedule(1, 0.02, 0.05, batch=8, rank=4))
-    assert run("train", "duration", "--epochs", 8, "--profile", tiny_profile, "--out", tmp_path)[0] == 0
+    assert run("train", "duration", "--epochs", 150, "--profile", tiny_profile, "--out", tmp_path)[0] == 0
     quick, slow, lasting = factspan.lifetimes(list(labels), profile=tmp_path / "profile.toml")
     assert quick.p_changed(30) > 0.9 > 0.1 > slow.p_changed(30)
     assert lasting.p_never > 0.9 > 0.1 > slow.p_never
@@ -81,9 +79,7 @@ def test_saved_weights_give_the_trained_models_outputs(tiny_profile, tmp_path, r
 
     before = states(network).detach()
     schedule = Schedule(1, 0.1, 0, batch=1, rank=rank)
-    fit(network, torch.nn.Identity(), lambda _: encodings, loss, (encodings, loss), schedule, {}).save(
-        tmp_path / "w"
-    )
+    fit(network, torch.nn.Identity(), encodings, loss, (encodings, loss), schedule, {}).save(tmp_path / "w")
     loaded = Network("AutoModel", profiles.ModelSpec(model=spec.model, weights=str(tmp_path / "w")))
     assert (states(loaded) - states(network)).abs().max() < 0.2 < (before - states(network)).abs().max()
 
