@@ -8,7 +8,7 @@ CPU_TORCH ?= torch==2.13.0
 cpu_torch = @if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && ! $(1) -q show torch 2>/dev/null; then \
 	$(1) install -q --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu "$(CPU_TORCH)"; fi
 
-.PHONY: demo test bench
+.PHONY: demo test bench eval reproduce
 demo: $(VENV)/.installed
 	@$(BIN)/factspan demo
 
@@ -18,6 +18,25 @@ test: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# DATA names a folder of the public data sets, which are otherwise downloaded. INDEX names an index of
+# Wikipedia; without one, the gold passages of Natural Questions stand in for 2018.
+OUT ?= report
+data = $(if $(DATA),--data "$(DATA)")
+index = $(if $(INDEX),--index "$(INDEX)")
+eval: $(VENV)/.installed
+	$(BIN)/factspan eval situatedqa $(data) $(index) --out "$(OUT)/situatedqa"
+
+# The paper as published. A step whose profile.toml exists is done, so a stopped run goes on.
+PROFILE ?= paper
+reproduce: $(VENV)/.installed
+	test -f "$(OUT)/duration/profile.toml" || $(BIN)/factspan train duration $(data) --profile "$(PROFILE)" \
+		--head classification --on timeqa $(DURATION_OPTIONS) --out "$(OUT)/duration"
+	test -f "$(OUT)/calibrators/profile.toml" || $(BIN)/factspan train calibrator $(data) \
+		--profile "$(OUT)/duration/profile.toml" --features paper --out "$(OUT)/calibrators"
+	$(BIN)/factspan eval duration $(data) --profile "$(OUT)/calibrators/profile.toml" --out "$(OUT)/figure-3"
+	$(BIN)/factspan eval calibration $(data) --profile "$(OUT)/calibrators/profile.toml" --years 3 --out "$(OUT)/table-3"
+	$(BIN)/factspan eval situatedqa $(data) $(index) --profile "$(OUT)/calibrators/profile.toml" --out "$(OUT)/table-5"
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("factspan needs Python 3.11 or later; run make PYTHON=python3.12, or the like.")'
@@ -34,10 +53,11 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 	@touch $@
 
 # The peer has an environment of its own, with the same torch.
-DATA ?= ../shared/data
+FACTBOOK ?= ../shared/data/factbook
 PEER ?= ../shared/peer/haystack_qa.py
 bench: $(VENV)/.installed $(VENV)/peer/.installed
-	$(BIN)/python benchmarks/against_haystack.py $(DATA)/factbook $(VENV)/peer/bin/python $(PEER)
+	$(BIN)/python benchmarks/against_haystack.py $(FACTBOOK) $(VENV)/peer/bin/python $(PEER)
+	$(BIN)/python benchmarks/factbook_stress.py $(FACTBOOK)
 
 $(VENV)/peer/.installed: | $(BIN)/python
 	$(PYTHON) -m venv $(VENV)/peer

@@ -17,7 +17,8 @@ import factspan
 from factspan import profiles
 from factspan.cli.display import table
 from factspan.data.questions import read_questions
-from factspan.eval.questions import evaluate_questions
+from factspan.eval.outcomes import scored
+from factspan.eval.questions import summarise
 from factspan.models.encoder import MeanEncoder
 
 
@@ -29,7 +30,13 @@ def ours(questions: Path, corpora: list[Path]) -> dict[str, float]:
             factspan.add_snapshot(index, corpus, date=corpus.stem, world=True, encoder=encoder)
         seconds = time.perf_counter() - start
         labelled = read_questions(questions, date.today(), labelled=True)
-        return {**evaluate_questions(factspan.open(index), labelled, "").figures, "index_s": seconds}
+        engine = factspan.open(index)
+        engine.ask(labelled[0], sentence=False)  # loads the models
+        start = time.perf_counter()
+        answers = engine.ask_many(labelled, sentence=False)
+        rate = len(answers) / (time.perf_counter() - start)
+    figures = {name: figure.value for name, figure in summarise(list(map(scored, answers))).items()}
+    return {**figures, "questions_per_s": rate, "index_s": seconds}
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ if sys.platform == "darwin":
     os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
 
 if TYPE_CHECKING:
+    from factspan.data.benchmarks import load_dataset
     from factspan.duration.lifetime import Lifetime
     from factspan.errors import FactspanError
     from factspan.indexes.build import add_snapshot, remove_snapshot
@@ -29,6 +30,7 @@ __all__ = [
     "add_snapshot",
     "lifetime",
     "lifetimes",
+    "load_dataset",
     "open",
     "remove_snapshot",
     "rerank",
@@ -36,6 +38,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "data.benchmarks": ["load_dataset"],
     "duration.lifetime": ["Lifetime"],
     "errors": ["FactspanError"],
     "indexes.build": ["add_snapshot", "remove_snapshot"],

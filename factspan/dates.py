@@ -5,7 +5,7 @@ from __future__ import annotations
 import calendar
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from enum import IntEnum
 
 from dateutil import parser
@@ -92,6 +92,8 @@ def _parse(text: str) -> When:
         return When.of(*(int(part) for part in match.groups() if part))
     if match := re.fullmatch(r"(1\d{9})(\d{3})?", text):  # Unix time, in seconds or milliseconds
         return When(datetime.fromtimestamp(int(match[1]), UTC).date())
+    if re.fullmatch(r"[2-6]\d{4}", text):  # a spreadsheet's day number
+        return When(date(1899, 12, 30) + timedelta(int(text)))
     if match := _YEAR_LAST.fullmatch(text):
         day, month, year = int(match[1]), int(match[3]), int(match[4])
         if match[2] != "." and day != month and max(day, month) <= 12:  # with dots, the day is first

@@ -11,12 +11,23 @@ FUNCTION_WORDS = frozenset(
     it its many me much my of on or our she that the their there they this to was we were what when where
     which who whom whose why will with you your""".split()  # noqa: SIM905
 )
+NUMBER_WORDS = {
+    **{word: n for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)},  # noqa: SIM905
+    "eleven": 11,
+    "twelve": 12,
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
+    "forty": 40,
+    "fifty": 50,
+}
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 def clean(text: str) -> str:
     """Composed Unicode, without the control characters and lone surrogates that terminals act on."""
-    return unicodedata.normalize("NFC", re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]", " ", text))
+    plain = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    return unicodedata.normalize("NFC", re.sub("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]", " ", plain))
 
 
 def one_line(text: str) -> str:

@@ -95,9 +95,11 @@ def tiny_profile(tmp_path_factory):
         "encoder": hf.BertModel(hf.BertConfig(**size, **bert)),
         "passage_reranker": hf.BertForSequenceClassification(hf.BertConfig(**size, **bert, num_labels=1)),
         "reader": hf.BertForQuestionAnswering(hf.BertConfig(**size, **bert)),
-        "closed_book": hf.T5ForConditionalGeneration(hf.T5Config(**size, **t5, decoder_start_token_id=0)),
+        "closed_book": hf.T5ForConditionalGeneration(hf.T5Config(**size, **t5, decoder_start_token_id=6)),
     }
-    for name, model in models.items():
+    dpr = hf.DPRConfig(**size, **bert)
+    towers = {"dpr-q": hf.DPRQuestionEncoder, "dpr-ctx": hf.DPRContextEncoder, "dpr-reader": hf.DPRReader}
+    for name, model in (models | {name: make(dpr) for name, make in towers.items()}).items():
         model.save_pretrained(folder / name)
         tokenizer.save_pretrained(folder / name)
     spec = profiles.DurationSpec(model=str(folder / "encoder"))
@@ -110,7 +112,18 @@ def tiny_profile(tmp_path_factory):
         + '[verbalizer]\nmodel = "closed_book"\n'
         + '[duration]\nmodel = "encoder"\nweights = "duration.safetensors"\n'
     )
+    (folder / "paper.toml").write_text(
+        'extends = "paper"\n[closed_book]\nmodel = "closed_book"\n[verbalizer]\nmodel = "closed_book"\n'
+        '[encoder]\nmodel = "dpr-ctx"\nquestion_model = "dpr-q"\n[reader]\nmodel = "dpr-reader"\n'
+        '[duration]\nmodel = "encoder"\nweights = "duration.safetensors"\n'
+        "[retrieval]\ncurrent = 2\n"
+    )
     return folder / "tiny.toml"
+
+
+@pytest.fixture(scope="session")
+def tiny_paper_profile(tiny_profile):
+    return tiny_profile.with_name("paper.toml")
 
 
 @pytest.fixture

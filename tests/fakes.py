@@ -46,7 +46,8 @@ class WordEncoder(Part):
 
 
 def overlap(question, passage):
-    asked = content_words(question)
+    """The share of the question's words, numbers aside, that are in the passage."""
+    asked = {word for word in content_words(question) if not word.isdigit()} or {question}
     return len(asked & content_words(passage)) / max(len(asked), 1)
 
 
@@ -60,8 +61,8 @@ class CopulaReader(Part):
 
     def read(self, questions, passages):
         guesses = []
-        for question, passage in zip(questions, passages, strict=True):
-            match = re.search(r" is ([^.,]+)", passage)
+        for question, (_, passage) in zip(questions, passages, strict=True):
+            match = re.search(r" (?:is|was) (.+?)(?: from|[.,]|$)", passage)
             sure = 0.9 if match and overlap(question, passage) == 1 else 0.05
             guesses.append(Guess(match[1] if match else passage.split()[-1], sure, {"span": np.log(sure)}))
         return guesses

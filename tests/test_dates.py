@@ -12,7 +12,15 @@ from factspan import FactspanError, dates
     [
         *["2021-02-20", "2021/2/20", "2021.02.20", "20210220", 20210220, " 2021-02-20T23:59:00-08:00 "],
         *["20 February 2021", "Feb 20, 2021", "20th feb 2021", "20-Feb-2021", "Sat, 20 Feb 2021 10:00 GMT"],
-        *["20/02/2021", "2/20/2021", "20.02.2021", 1613779200, 1613779200000, datetime(2021, 2, 20, 9)],
+        *[
+            "20/02/2021",
+            "2/20/2021",
+            "20.02.2021",
+            44247,
+            1613779200,
+            1613779200000,
+            datetime(2021, 2, 20, 9),
+        ],
     ],
 )
 def test_usual_spellings_agree(spelling):
@@ -32,7 +40,7 @@ def test_precision_is_kept(text, iso, last):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "soon", "2021-13-01", "2021-02-30", "March 3", "1/2/21", "44247", "9" * 99]
+    "text", ["", "soon", "2021-13-01", "2021-02-30", "March 3", "1/2/21", "442", "9" * 99]
 )
 def test_what_is_no_date_is_refused(text):
     with pytest.raises(FactspanError, match="not a date"):

@@ -1,4 +1,4 @@
-"""`factspan ask` and `factspan demo`."""
+"""`factspan ask`, `factspan timeline` and `factspan demo`."""
 
 import sys
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 import factspan
 from factspan import dates
-from factspan.cli import options
+from factspan.cli import display, options
 from factspan.errors import FactspanError
 
 
@@ -21,6 +21,10 @@ def ask(
     no_sentence: Annotated[bool, typer.Option("--no-sentence", help="Give the short answer only.")] = False,
     json: options.Json = False,
     policy: options.Policy = None,
+    budget: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="Look up about this share of questions, the least sure."),
+    ] = None,
     rerank: options.Rerank = None,
     profile: options.Profile = None,
 ) -> None:
@@ -34,12 +38,30 @@ def ask(
     questions = (
         read_questions(file, day) if file else [] if question is None else [as_question(question, day)]
     )
-    engine = factspan.open(index, profile=profile, policy=policy, rerank=rerank)
+    engine = factspan.open(index, profile=profile, policy=policy, rerank=rerank, budget=budget)
     session = Session(engine, day, sentence=not no_sentence, json=json)
     if not questions:
         session.run()
     for answer in engine.stream(questions, sentence=not no_sentence):
         session.show(answer, with_question=bool(file))
+
+
+def timeline(
+    question: str,
+    index: options.Index,
+    as_of: options.AsOf = None,
+    json: options.Json = False,
+    profile: options.Profile = None,
+) -> None:
+    """Show the answer at each date that the index covers, merged into periods."""
+    periods = factspan.open(index, profile=profile).timeline(question, as_of)
+    if not periods:
+        print("The index gives no answer at any date.", file=sys.stderr)
+    elif json:
+        for period in periods:
+            display.print_json(period.to_dict())
+    else:
+        print(display.periods(periods))
 
 
 def demo(profile: options.Profile = None) -> None:

@@ -12,6 +12,7 @@ from factspan.dates import YEAR, spell_duration
 if TYPE_CHECKING:
     from factspan.duration.lifetime import Lifetime
     from factspan.router.answer import Answer
+    from factspan.router.timeline import Period
 
 
 def print_json(value: object) -> None:
@@ -42,8 +43,9 @@ def summary(answer: Answer) -> str:
         rows.append(
             ("confidence", f"{answer.confidence:.0%}{'' if answer.calibrated else ' (not calibrated)'}")
         )
+    if answer.answer or answer.evidence:
         rows.append(("source", _source(answer)))
-    if not answer.abstained:
+    if not answer.abstained and answer.reading.period.day == answer.as_of:
         rows.append(("will last", outlook(answer.lifetime)))
     return f"{headline}\n{indented(rows)}"
 
@@ -59,11 +61,23 @@ def _source(answer: Answer) -> str:
     return f"the closed-book model's memory{cutoff}"
 
 
+def periods(found: Sequence[Period]) -> str:
+    rows = [
+        (p.start, p.end or "", "(not known)", "", "")
+        if p.answer.abstained
+        else (p.start, p.end or "", p.answer.answer, f"{p.answer.confidence:.0%}", _source(p.answer))
+        for p in found
+    ]
+    return table([("from", "until", "answer", "confidence", "source"), *rows])
+
+
 def why(answer: Answer) -> str:
     route = answer.route
     lines = [
         f"{'Looked up' if route else 'Not looked up'}: {route.reason} (P(changed) = {route.p_changed:.0%})."
     ]
+    if target := answer.reading.target:
+        lines.append(f"The question asks about {target.isoformat()}.")
     if answer.candidates:
         rows = [
             (c.answer, c.source, c.date.isoformat(), f"{c.confidence:.0%}", f"{c.adjusted:.0%}")

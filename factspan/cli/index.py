@@ -14,7 +14,9 @@ app = typer.Typer(help="Build and look after an index of dated snapshots.", no_a
 
 @app.command()
 def add(
-    sources: Annotated[list[Path], typer.Argument(help='JSON lines of {"id", "title", "text", "date"}.')],
+    sources: Annotated[
+        list[Path], typer.Argument(help="JSON lines or CSV files of id, title, text and date.")
+    ],
     index: options.Index,
     date: Annotated[str | None, typer.Option(help="The day on which the sources were current.")] = None,
     name: Annotated[str | None, typer.Option(help="The snapshot's name; its date by default.")] = None,

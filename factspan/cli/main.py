@@ -1,5 +1,6 @@
 """The `factspan` command. Each command imports what it needs, so that `--help` loads no model library."""
 
+import io
 import logging
 import os
 import sys
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(ask.demo)
 app.command()(ask.ask)
+app.command()(ask.timeline)
 app.command()(lifetime.lifetime)
 app.add_typer(index.app, name="index")
 app.command("eval")(evaluate.evaluate)
@@ -29,6 +31,9 @@ app.add_typer(train.app, name="train")
 def main() -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    for stream in (sys.stdin, sys.stdout):  # a name that the terminal cannot spell is no reason to stop
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

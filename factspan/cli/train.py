@@ -104,3 +104,15 @@ def verbalizer(
     from factspan.training.verbalizer import train_verbalizer
 
     _done(train_verbalizer(DataPack(data), out, profiles.for_training(profile, out), epochs))
+
+
+@app.command()
+def reader(
+    out: options.Out, data: options.Data = None, epochs: Epochs = None, profile: options.Profile = None
+) -> None:
+    """Adapt the reader to search queries. Its calibrator must then be trained again."""
+    from factspan.data.pack import DataPack
+    from factspan.training.reader import train_reader
+
+    parts = factspan.open(profile=profiles.for_training(profile, out)).parts
+    _done(train_reader(parts, DataPack(data), out, epochs))

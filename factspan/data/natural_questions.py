@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import zlib
 from dataclasses import dataclass
 from datetime import date
+from typing import Literal
 
 from factspan.data.pack import DataPack
 from factspan.data.questions import Question
@@ -27,10 +29,14 @@ def gold_passages(data: DataPack) -> list[Gold]:
     ]
 
 
-def free_gold_passages(data: DataPack) -> list[Gold]:
-    """Those that may be trained on: no SituatedQA dev or test question is among them."""
+def free_gold_passages(data: DataPack, use: Literal["reader", "calibrator"]) -> list[Gold]:
+    """Those that may be trained on: no SituatedQA dev or test question is among them.
+
+    The calibrator gets a third of the articles, which the reader has not learnt.
+    """
     banned = held_out(data)
-    return [gold for gold in gold_passages(data) if overlap_key(gold.question.text) not in banned]
+    free = [gold for gold in gold_passages(data) if overlap_key(gold.question.text) not in banned]
+    return [gold for gold in free if (zlib.crc32(gold.title.encode()) % 3 == 0) == (use == "calibrator")]
 
 
 def efficientqa(data: DataPack, as_of: date) -> list[Question]:

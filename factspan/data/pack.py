@@ -31,6 +31,11 @@ def packaged_table(path: Path) -> list[list[str]]:
     return [line.split("\t") for line in lines if line and not line.startswith("#")]
 
 
+def everyday_questions() -> list[list[str]]:
+    """Our model-labelled questions: the days that an answer lasts, or "never", and the question."""
+    return packaged_table(Path(__file__).with_name("everyday_questions.tsv"))
+
+
 class DataPack:
     def __init__(self, folder: Path | None = None, *, host: str = GITHUB) -> None:
         self._given = folder

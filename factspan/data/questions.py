@@ -25,6 +25,8 @@ class Question:
     answers: tuple[str, ...] = ()
     stale_answers: tuple[str, ...] = ()
     """Answers that were once right."""
+    changed: bool | None = None
+    """Whether the answer differs between the snapshots, for reports."""
 
 
 QuestionLike = str | Mapping[str, Any] | Question
@@ -65,7 +67,11 @@ def _labelled(row: Row, as_of: date) -> Question:
     question = _unlabelled(row, as_of)
     if not (row.has("answers") or row.has("answer")):
         raise FactspanError('the row has no "answers"; list them, or give [] if there is none.')
-    return replace(question, answers=row.texts("answers", "answer"), stale_answers=row.texts("stale_answers"))
+    flag = str(row.get("changed")).strip().lower()
+    changed = True if flag in ("true", "1", "yes") else False if flag in ("false", "0", "no") else None
+    return Question(
+        question.text, question.as_of, row.texts("answers", "answer"), row.texts("stale_answers"), changed
+    )
 
 
 def read_questions(path: Path, as_of: date, *, labelled: bool = False) -> list[Question]:
@@ -78,6 +84,6 @@ def read_with_answers(path: Path) -> list[tuple[str, str | None]]:
 
 
 def _read(path: Path, convert: Callable[[Row], T]) -> list[T]:
-    if not (rows := list(read_rows(path, convert))):
+    if not (rows := list(read_rows(path, convert, "question"))):
         raise FactspanError(f'{path} has no questions; put one {{"question": ...}} on each line.')
     return rows

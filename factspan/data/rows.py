@@ -1,21 +1,27 @@
-"""JSON lines as people save them."""
+"""JSON lines and CSV as people save them."""
 
 from __future__ import annotations
 
+import ast
+import csv
 import gzip
 import json
 import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from factspan import dates
-from factspan.errors import FactspanError, located
+from factspan.errors import FactspanError
 from factspan.text import clean
 
 MAX_LINE = 20_000_000
 """Characters; a long novel has three million."""
+
+_TITLE_LINES = 50
 
 T = TypeVar("T")
 
@@ -42,13 +48,23 @@ class Row:
         return _text(self.get(*names), names[0])
 
     def texts(self, *names: str) -> tuple[str, ...]:
+        """A list, also as a table's cell holds one: `["a", "b"]` or `a | b`."""
         value = self.get(*names)
+        if isinstance(value, str):
+            value = _listed(value)
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(text for item in items if (text := _text(item, names[0])))
 
     def date(self, *names: str) -> dates.When | None:
         value = self.get(*names)
         return None if value is None else dates.parse(value)
+
+
+def _listed(cell: str) -> object:
+    if cell.lstrip().startswith("["):
+        with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
+            return ast.literal_eval(cell.strip())
+    return cell.split("|")
 
 
 def _folded(key: str) -> str:
@@ -69,25 +85,74 @@ def _text(value: object, name: str) -> str:
     return clean(str(value).replace("\r\n", "\n").replace("\r", "\n")).strip()
 
 
-def read_rows(path: Path, convert: Callable[[Row], T]) -> Iterator[T]:
-    """Stream a file, gzipped or not, passing over empty rows. An error names its line."""
+def read_rows(path: Path, convert: Callable[[Row], T], column: str) -> Iterator[T]:
+    """Stream a file, gzipped or not, passing over empty rows. An error names its line.
+
+    A .csv or .tsv file's header is the first row that names `column`.
+    """
     opener = gzip.open if path.suffix.lower() == ".gz" else open
+    tabular = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), start=1):
-                with located(f"{path}, line {number}"):
-                    if row := _row(line):
+            lines = _Lines(file)
+            try:
+                for row in _table_rows(lines, column) if tabular else map(_json_row, lines):
+                    if row:
                         yield convert(row)
+            except FactspanError as error:
+                raise FactspanError(f"{path}, line {max(lines.number, 1)}: {error}") from None
     except UnicodeDecodeError:
-        raise FactspanError(f"{path} is not UTF-8 text; save it as JSON lines in UTF-8.") from None
+        raise FactspanError(f"{path} is not UTF-8 text; save it again in UTF-8.") from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
-        raise FactspanError(f"Cannot read {path} ({cause}); give the path of a JSON lines file.") from None
+        raise FactspanError(
+            f"Cannot read {path} ({cause}); give the path of a JSON lines or CSV file."
+        ) from None
 
 
-def _row(line: str) -> Row:
-    if len(line) > MAX_LINE:
-        raise FactspanError(f"the line is over {MAX_LINE:,} characters; split it into several rows.")
+class _Lines:
+    """Counts the lines, and refuses an endless one before it is read."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+        self.number = 0
+
+    def __iter__(self) -> Iterator[str]:
+        while line := self._file.readline(MAX_LINE + 1):
+            self.number += 1
+            if len(line) > MAX_LINE:
+                raise FactspanError(f"the line is over {MAX_LINE:,} characters; split it into several rows.")
+            yield line
+
+
+def _table_rows(lines: _Lines, column: str) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    try:
+        header, delimiter = _header(lines, column)
+        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise FactspanError(
+                    f"the row has more cells than the header; quote those that hold {delimiter!r}."
+                )
+            if cells != header:
+                yield Row(dict(zip_longest(header, cells[: len(header)])))
+    except csv.Error as error:
+        raise FactspanError(f"this is not CSV ({error}); check its quotation marks.") from None
+
+
+def _header(lines: _Lines, column: str) -> tuple[list[str], str]:
+    for line in islice(lines, _TITLE_LINES):
+        for delimiter in ",;\t|":
+            header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            if column in map(_folded, header):
+                names = [_folded(name) for name in header if name.strip()]
+                if len(set(names)) < len(names):
+                    raise FactspanError("two columns have the same name; rename one.")
+                return header, delimiter if len(header) > 1 else "\0"  # one column needs no separator
+    raise FactspanError(f'no header so far has a "{column}" column; add one.')
+
+
+def _json_row(line: str) -> Row:
     try:
         fields = json.loads(
             line.lstrip("\ufeff").strip() or "{}", parse_constant=lambda _: None, strict=False

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from factspan.data.pack import DataPack
 from factspan.dates import YEAR
+from factspan.text import NUMBER_WORDS
 
 UNITS = {
     "second": 1 / 86400,
@@ -20,14 +21,8 @@ UNITS = {
     "century": 100 * YEAR,
     "centurie": 100 * YEAR,
 }
-_COUNTS = {
-    **dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True)),  # noqa: SIM905
-    "twelve": 12,
-    "fifteen": 15,
-    "twenty": 20,
-    "thirty": 30,
-    "forty": 40,
-    "fifty": 50,
+_COUNTS: dict[str, float] = {
+    **NUMBER_WORDS,
     "half": 0.5,
     "couple": 2,
     "few": 3,

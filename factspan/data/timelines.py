@@ -61,14 +61,19 @@ _PERIOD = re.compile(
 )
 
 
-def timeqa(data: DataPack, split: str) -> list[Spell]:
-    """The answerable questions that name a period. A tenth of train's subjects are the dev split."""
-    meanings = {key: relation["meaning"] for key, relation in data.json("timeqa/relations.json").items()}
-    spells = []
+def timeqa_records(data: DataPack, split: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each subject with its record. A tenth of train's subjects are the dev split."""
     for record in data.json(f"timeqa/human_annotated_{'test' if split == 'test' else 'train'}.json.gz"):
         subject = unquote(record["link"].removeprefix("/wiki/")).replace("_", " ")
-        if split != "test" and (zlib.crc32(subject.encode()) % 10 == 0) != (split == "dev"):
-            continue
+        if split == "test" or (zlib.crc32(subject.encode()) % 10 == 0) == (split == "dev"):
+            yield subject, record
+
+
+def timeqa(data: DataPack, split: str) -> list[Spell]:
+    """The answerable questions that name a period."""
+    meanings = {key: relation["meaning"] for key, relation in data.json("timeqa/relations.json").items()}
+    spells = []
+    for subject, record in timeqa_records(data, split):
         question = f"what is the {meanings[record['type']]} of {subject}"
         for written, answers in record["questions"]:
             if (period := _PERIOD.search(written)) and (answer := answers[0]["answer"]):

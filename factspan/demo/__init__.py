@@ -8,7 +8,7 @@ from pathlib import Path
 from factspan.data.pack import cache_folder
 from factspan.data.questions import Question
 from factspan.indexes.public import cached_index
-from factspan.indexes.sources import JsonLines
+from factspan.indexes.sources import RowFile
 from factspan.indexes.store import Store
 from factspan.profiles import DEFAULT, Profile
 
@@ -36,5 +36,5 @@ def announcement(profile: Profile) -> str:
 
 def demo_index(profile: Profile) -> Store:
     folder = Path(__file__).parent
-    snapshots = {day: list(JsonLines(folder / f"{day}.jsonl").documents()) for day in (EARLIER, LATER)}
-    return cached_index("demo", snapshots, profile)
+    snapshots = {day: list(RowFile(folder / f"{day}.jsonl").documents()) for day in (EARLIER, LATER)}
+    return cached_index(snapshots, profile)

@@ -19,7 +19,7 @@ from factspan.eval.report import Plot, Report, Table, reliability, setup
 from factspan.indexes.public import gold_passage_index
 from factspan.progress import in_batches
 from factspan.qa.candidates import Candidate
-from factspan.router.engine import Engine
+from factspan.router.stages import Stages
 from factspan.text import exact_match
 
 
@@ -28,21 +28,21 @@ class Case:
     row: Situated
     candidate: Candidate
     lifetime: Lifetime
-
-    @property
-    def gap(self) -> int:
-        return abs(WIKIPEDIA_2021 - self.candidate.date.day).days
+    gap: int
 
 
-def evaluate_calibration(data: DataPack, engine: Engine, split: str = "test") -> Report:
+def evaluate_calibration(
+    data: DataPack, stages: Stages, split: str = "test", days: int | None = None
+) -> Report:
+    """`days` fixes m, which is otherwise the time from each answer's date to the 2021 snapshot."""
     rows = situated(data, split)
     covered = {overlap_key(gold.question.text) for gold in gold_passages(data)}
-    searching = Engine(engine.parts.over(gold_passage_index(data, engine.profile)))
+    searching = Stages(stages.parts.over(gold_passage_index(data, stages.parts.profile)))
     answered: dict[str, list[tuple[Situated, Candidate]]] = {"closed book": [], "retrieval": []}
     for batch in in_batches(rows, "Answering", "questions"):
-        answered["closed book"] += zip(batch, engine.recall([row.question for row in batch]), strict=True)
+        answered["closed book"] += zip(batch, stages.recall([row.question for row in batch]), strict=True)
         some = [row for row in batch if overlap_key(row.question) in covered]
-        found = searching.look_up([Question(row.question, WIKIPEDIA_2018) for row in some])
+        found = searching.read([Question(row.question, WIKIPEDIA_2018) for row in some])
         answered["retrieval"] += [
             (row, max(candidates, key=lambda c: c.confidence))
             for row, candidates in zip(some, found, strict=True)
@@ -52,10 +52,11 @@ def evaluate_calibration(data: DataPack, engine: Engine, split: str = "test") ->
     sections, tables, plots = {}, [], []
     predictions: list[dict[str, Any]] = []
     for system, pairs in answered.items():
-        lifetimes = engine.parts.duration.predict(
-            [r.question for r, _ in pairs], [c.answer for _, c in pairs]
-        )
-        every = [Case(row, candidate, life) for (row, candidate), life in zip(pairs, lifetimes, strict=True)]
+        lifetimes = stages.lifetimes([(row.question, candidate.answer) for row, candidate in pairs])
+        every = [
+            Case(row, candidate, life, days or abs(WIKIPEDIA_2021 - candidate.date.day).days)
+            for (row, candidate), life in zip(pairs, lifetimes, strict=True)
+        ]
         predictions += [_prediction(system, case) for case in every]
         timed = [case for case in every if case.row.timeline and case.row.timeline.previous_days]
         for subset, cases in (("time-dependent", timed), ("all", every)):
@@ -68,7 +69,7 @@ def evaluate_calibration(data: DataPack, engine: Engine, split: str = "test") ->
             plots.append(plot)
     return Report(
         f"Calibration under misalignment, SituatedQA {split}",
-        {**sections, "paper": paper.CALIBRATION, "setup": setup(engine.profile, searching.store)},
+        {**sections, "paper": paper.CALIBRATION, "setup": setup(stages.parts.profile, searching.parts.store)},
         predictions,
         tables,
         plots,

@@ -90,6 +90,20 @@ def risk_control(then: Array, right_then: Array, now: Array, right_now: Array, t
     return percent(right_now[kept])
 
 
+def risk_by_coverage(confidence: Array, correct: Array) -> list[tuple[float, float]]:
+    """The share of errors among the surest 1%, 2% ... of the answers."""
+    errors = np.cumsum(1 - correct[np.argsort(-confidence, kind="stable")])
+    counts = np.unique(np.ceil(np.linspace(0.01, 1, 100) * len(errors)).astype(int))
+    return [(float(n / len(errors)), float(errors[n - 1] / n)) for n in counts]
+
+
+def mcnemar(one: Array, other: Array) -> float:
+    """The exact two-sided p-value of two systems being equally often right, on the same questions."""
+    wins, losses = int((one > other).sum()), int((one < other).sum())
+    tail = sum(math.comb(wins + losses, k) for k in range(min(wins, losses) + 1))
+    return min(1.0, 2 * tail / (1 << wins + losses))
+
+
 def log_seconds_mse(predicted: Array, actual: Array) -> float:
     return mean(np.log(predicted / actual) ** 2)
 

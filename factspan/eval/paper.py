@@ -71,5 +71,17 @@ CALIBRATION_DIFFERS = (
     "What differs from the paper: it used T5-large and DPR, both trained on NQ-open, with calibrators fitted "
     "to 60% of that set; it searched all 21 million passages of Wikipedia 2018, where this run searches the "
     "2,655 gold passages of NQ-open dev and asks only questions that have one, which is far easier; and it "
-    "took m as three years, where this run uses the days from the evidence's date to 20 February 2021."
+    "took m as three years, where we count from the evidence's date to 20 February 2021 by default."
+)
+
+TABLE_5 = {  # EM, and the percentage of answers from the 2021 snapshot
+    "closed book": (17.4, 0.0),
+    "2018 snapshot": (17.1, 0.0),
+    "2021 snapshot": (19.6, 100.0),
+    "hybrid": (20.5, 45.7),
+    "two corpora": (19.3, 45.0),
+}
+TABLE_5_DIFFERS = (
+    "The paper ran T5-large and DPR over all of Wikipedia; the set-up below names our models and index. "
+    "A row that needs a snapshot which the index lacks is not run."
 )

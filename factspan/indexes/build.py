@@ -17,7 +17,7 @@ from factspan.indexes.catalog import OCCURRENCES
 from factspan.indexes.ledger import Ledger
 from factspan.indexes.manifest import MANIFEST, Manifest, Snapshot
 from factspan.indexes.passages import cut
-from factspan.indexes.sources import JsonLines, Source, date_in_name
+from factspan.indexes.sources import RowFile, Source, date_in_name
 from factspan.indexes.writer import Writer, locked
 from factspan.models.encoder import Encoder, MeanEncoder
 from factspan.progress import bar
@@ -53,7 +53,7 @@ def add_snapshot(
     if append and replace:
         raise FactspanError("--append and --replace contradict each other; give one of them.")
     listed = [sources] if isinstance(sources, str | Path | Source) else sources
-    readers = {s.name: s for s in (JsonLines(s) if isinstance(s, str | Path) else s for s in listed)}
+    readers = {s.name: s for s in (RowFile(s) if isinstance(s, str | Path) else s for s in listed)}
     if not readers:
         raise FactspanError("There are no sources to add; name a JSON lines file.")
     day = _day(date, list(readers.values()))

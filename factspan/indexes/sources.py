@@ -10,22 +10,24 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from factspan import dates
+from factspan.data.documents import Document
 from factspan.data.rows import Row, read_rows
 from factspan.errors import FactspanError
 from factspan.text import one_line
 
 MAX_LABEL = 2000
 """Characters in an id or a title."""
-
-
-@dataclass(frozen=True)
-class Document:
-    """A document, or one part or dated version of it."""
-
-    key: str
-    title: str
-    text: str
-    date: dates.When | None = None
+_DATE_KEYS = (
+    "last_modified",
+    "modified",
+    "updated",
+    "updated_at",
+    "date",
+    "published",
+    "created",
+    "created_at",
+)
+"""The first that a row has counts: its text may be as new as its last change."""
 
 
 @runtime_checkable
@@ -48,8 +50,8 @@ class Listed:
         return iter(self.items)
 
 
-class JsonLines:
-    """Rows of `{"id", "title", "text", "date"}`."""
+class RowFile:
+    """JSON lines or CSV, with rows of `id`, `title`, `text` and `date`."""
 
     def __init__(self, path: str | Path) -> None:
         self._path = Path(path)
@@ -59,7 +61,7 @@ class JsonLines:
         return str(self._path.resolve())
 
     def documents(self) -> Iterator[Document]:
-        return (document for document in read_rows(self._path, _document) if document.text)
+        return (document for document in read_rows(self._path, _document, "text") if document.text)
 
 
 def _document(row: Row) -> Document:
@@ -69,7 +71,7 @@ def _document(row: Row) -> Document:
     if max(len(key), len(title)) > MAX_LABEL:
         raise FactspanError(f"the id or title is over {MAX_LABEL:,} characters; shorten it.")
     key = key or title or hashlib.sha256(one_line(text).encode()).hexdigest()[:16]
-    return Document(key, title, text, row.date("date"))
+    return Document(key, title, text, row.date(*_DATE_KEYS))
 
 
 def date_in_name(source: Source) -> dates.When | None:

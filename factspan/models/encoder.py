@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Protocol
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from factspan.profiles import EncoderSpec
+from factspan.profiles import EncoderSpec, ModelSpec
 
 if TYPE_CHECKING:
-    from factspan.models.network import Inputs
+    from factspan.models.network import Inputs, Network
 
 Vectors = NDArray[np.float32]
+Passage = tuple[str, str]
+"""A title and a text."""
 
 
 class Encoder(Protocol):
@@ -21,8 +24,8 @@ class Encoder(Protocol):
 
     def questions(self, texts: Sequence[str]) -> Vectors: ...
 
-    def passages(self, passages: Sequence[tuple[str, str]], done: Callable[[int], object]) -> Vectors:
-        """Encode (title, text) pairs, telling `done` how many more are finished."""
+    def passages(self, passages: Sequence[Passage], done: Callable[[int], object]) -> Vectors:
+        """Encode them, telling `done` how many more are finished."""
 
 
 def titled(title: str, text: str) -> str:
@@ -42,7 +45,7 @@ class MeanEncoder:
     def questions(self, texts: Sequence[str]) -> Vectors:
         return self._encode([self._spec.query_prefix + text for text in texts], int)
 
-    def passages(self, passages: Sequence[tuple[str, str]], done: Callable[[int], object]) -> Vectors:
+    def passages(self, passages: Sequence[Passage], done: Callable[[int], object]) -> Vectors:
         return self._encode([self._spec.passage_prefix + titled(*passage) for passage in passages], done)
 
     def _encode(self, texts: Sequence[str], done: Callable[[int], object]) -> Vectors:
@@ -54,3 +57,36 @@ class MeanEncoder:
 
         vectors = np.stack(self._network.run(self._network.tokenize(texts), step, done=done))
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), dtype=np.float32)
+
+
+class DprEncoder:
+    """DPR's two towers: raw first-token states, compared by their inner product. Each loads on first use."""
+
+    def __init__(self, spec: EncoderSpec) -> None:
+        self._spec = spec
+
+    @cached_property
+    def _question_tower(self) -> Network:
+        from factspan.models.network import Network
+
+        spec = ModelSpec(model=self._spec.question_model, revision=self._spec.question_revision)
+        return Network("DPRQuestionEncoder", spec)
+
+    @cached_property
+    def _passage_tower(self) -> Network:
+        from factspan.models.network import Network
+
+        return Network("DPRContextEncoder", self._spec)  # AutoModel would load it as a question tower
+
+    def questions(self, texts: Sequence[str]) -> Vectors:
+        return self._encode(self._question_tower, [texts], int)
+
+    def passages(self, passages: Sequence[Passage], done: Callable[[int], object]) -> Vectors:
+        return self._encode(self._passage_tower, list(zip(*passages, strict=True)), done)
+
+    @staticmethod
+    def _encode(tower: Network, columns: Sequence[Sequence[str]], done: Callable[[int], object]) -> Vectors:
+        def step(inputs: Inputs, _: object) -> Any:
+            return tower.model(**inputs).pooler_output.float().cpu().numpy()
+
+        return np.stack(tower.run(tower.tokenize(*columns), step, done=done))

@@ -41,8 +41,10 @@ class Network:
         self.spec = spec
         self.trained = Trained.load(Path(spec.weights), spec) if spec.weights and not training else None
         dtype = torch.float32 if training else precision()
-        _pretrained("AutoConfig", spec)  # a single file, so that an unreachable hub is found out soonest
-        self.tokenizer = _pretrained("AutoTokenizer", spec)
+        config = _pretrained(
+            "AutoConfig", spec
+        )  # a single file, so that an unreachable hub is found out soonest
+        self.tokenizer = _pretrained("BertTokenizer" if config.model_type == "dpr" else "AutoTokenizer", spec)
         self.model = _pretrained(
             architecture,
             spec,
@@ -80,7 +82,8 @@ class Network:
             "input_ids": padded([e.ids for e in encodings], self.tokenizer.pad_token_id),
             "attention_mask": padded([e.attention_mask for e in encodings], 0),
         }
-        if getattr(self.model.config, "type_vocab_size", 0) > 1:
+        # DPR's configs have token types, but it was trained without them.
+        if getattr(self.model.config, "type_vocab_size", 0) > 1 and self.model.config.model_type != "dpr":
             inputs["token_type_ids"] = padded([e.type_ids for e in encodings], 0)
         return inputs
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import tomllib
 from collections.abc import Callable
 from datetime import date
@@ -40,7 +41,9 @@ class ModelSpec(Section, frozen=True, kw_only=True):
     @property
     def identity(self) -> str:
         named = f"{self.model}@{self.revision}" if self.revision else self.model
-        return " ".join(filter(None, [self.implementation, named]))
+        weights = Path(self.weights)
+        tuned = f"+{hashlib.sha256(weights.read_bytes()).hexdigest()[:8]}" if weights.is_file() else ""
+        return " ".join(filter(None, [self.implementation, named + tuned]))
 
 
 class ClosedBookSpec(ModelSpec, frozen=True, kw_only=True):
@@ -53,6 +56,9 @@ class ClosedBookSpec(ModelSpec, frozen=True, kw_only=True):
 class EncoderSpec(ModelSpec, frozen=True, kw_only=True):
     query_prefix: str = ""
     passage_prefix: str = ""
+    question_model: str = ""
+    """For an encoder with a tower of its own for questions."""
+    question_revision: str = ""
 
 
 class ReaderSpec(ModelSpec, frozen=True, kw_only=True):
@@ -81,6 +87,8 @@ class RouterSpec(Section, frozen=True, kw_only=True):
     rerank: str
     trust: Probability
     abstain: Probability
+    read_questions: bool = True
+    """Whether to look for a date in a question, and for kinds of question that no span answers."""
 
 
 class Profile(Section, frozen=True, kw_only=True):
@@ -149,7 +157,9 @@ def _anchored(key: str, value: object, folder: Path) -> object:
     """Files are named relative to the profile that names them."""
     if not value or not isinstance(value, str):
         return value
-    local = key in ("weights", "calibrator") or (key == "model" and (folder / value).is_dir())
+    local = key in ("weights", "calibrator") or (
+        key in ("model", "question_model") and (folder / value).is_dir()
+    )
     return str((folder / value).resolve()) if local else value
 
 

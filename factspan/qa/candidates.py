@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 
 from factspan import dates
@@ -15,6 +14,10 @@ from factspan.indexes.store import Evidence
 CLOSED_BOOK = "closed-book"
 
 _START = re.compile(rf"\b(?:since|effective(?: from)?|starting(?: from| on| in)?) ({dates.IN_PROSE})", re.I)
+_RANGE = re.compile(
+    rf"(?:\bfrom |\bbetween |\()({dates.IN_PROSE})(?: to | until | and | ?[-\u2013] ?)({dates.IN_PROSE})",
+    re.I,
+)
 _NEAR = 60
 """Characters between an answer and a date that speaks of it."""
 
@@ -30,6 +33,12 @@ class Candidate:
     calibrated: bool = True
     since: dates.When | None = None
     """When the evidence says that the answer began to hold."""
+    relevance: float = 0.0
+    """Of its passage to the question."""
+    gap: int = 0
+    """m: the days between the time asked about and the time that the evidence covers."""
+    premature: bool = False
+    """The evidence says that the answer began after the time asked about."""
     adjusted: float = 0.0
     """The chance that it is right on the day asked about. The rerank sets it."""
 
@@ -45,19 +54,26 @@ class Candidate:
     def withdrawn(self) -> bool:
         return bool(self.evidence and self.evidence.withdrawn)
 
-    def begun_by(self, day: datetime.date) -> bool:
-        """False for what is only announced: "effective 1 March" in a memo from January."""
-        return self.since is None or self.since.first <= day
-
 
 def stated_start(answer: str, text: str) -> dates.When | None:
     """The date in "Boris Johnson (since 24 July 2019)" or "Since 2019 it has been Boris Johnson"."""
+    return next(iter(_dates_near(_START, answer, text)), None)
+
+
+def stated_period(answer: str, text: str) -> tuple[datetime.date, datetime.date] | None:
+    """The first and last day in "Cameron was prime minister from 2010 to 2016" or "Cameron (2010-2016)"."""
+    found = _dates_near(_RANGE, answer, text)
+    return (found[0].first, found[1].day) if found else None
+
+
+def _dates_near(pattern: re.Pattern[str], answer: str, text: str) -> list[dates.When]:
+    """The dates of a match shortly after the answer, or at the start of its sentence."""
     sentence = next((sentence for sentence in sentences(text) if answer in sentence), "")
-    before, _, after = sentence.partition(answer)
-    match = _START.search(after)
+    before, _, after = sentence.partition(answer or ".")
+    match = pattern.search(after)
     if not match or match.start() > _NEAR:
-        match = _START.match(before)
-    if match:
-        with suppress(FactspanError):  # "since 31 June 2019"
-            return dates.parse(match[1])
-    return None
+        match = pattern.match(before)
+    try:
+        return list(map(dates.parse, match.groups())) if match else []
+    except FactspanError:  # "since 31 June 2019"
+        return []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -13,59 +13,88 @@ from numpy.typing import NDArray
 from tokenizers import Encoding
 
 from factspan.indexes.passages import sentences
+from factspan.models.encoder import Passage, titled
 from factspan.models.network import Inputs, Network, mean_pooled
 from factspan.profiles import ReaderSpec
 from factspan.qa.guess import Guess
 from factspan.retrieval.retriever import Hit
-from factspan.text import capitalised, content_words, recase
+from factspan.text import capitalised, normalise, recase
 
 Floats = NDArray[np.float32]
 _SCORES = ("span", "span_logit", "over_no_answer", "place", "extent")
 _HOPELESS = -100.0
+_CLEAR_LEAD = 4.0
 
 
 class Reader(Protocol):
-    def read(self, questions: Sequence[str], passages: Sequence[str]) -> list[Guess]:
-        """For each pair, the best span of the passage, however unlikely."""
+    def read(self, questions: Sequence[str], passages: Sequence[Passage]) -> list[Guess]:
+        """For each question, the best span of its (title, text) passage, however unlikely."""
 
 
 def read_hits(reader: Reader, questions: Sequence[str], hits: Sequence[Sequence[Hit]]) -> list[list[Guess]]:
     """A guess for each hit, with the retriever's scores added to the reader's."""
     repeated = [question for question, some in zip(questions, hits, strict=True) for _ in some]
-    guesses = iter(reader.read(repeated, [hit.passage for some in hits for hit in some]))
+    guesses = iter(
+        reader.read(repeated, [(h.evidence.title, h.evidence.text) for some in hits for h in some])
+    )
+    return [_among_rivals(some, [next(guesses) for _ in some]) for some in hits]
 
-    def scored(question: str, hit: Hit, rivals: Sequence[Hit]) -> Guess:
-        guess = next(guesses)
-        gap = hit.relevance - max(rival.relevance for rival in rivals)
-        asked = {word[:5] for word in content_words(question)}
-        matched = asked & {word[:5] for word in content_words(hit.passage)}
+
+def _among_rivals(hits: Sequence[Hit], guesses: Sequence[Guess]) -> list[Guess]:
+    # A reader that judges passages itself, as DPR's does, has the last word on their relevance.
+    relevances = [
+        guess.scores.get("relevance", hit.relevance) for hit, guess in zip(hits, guesses, strict=True)
+    ]
+    totals = [math.log(guess.likelihood + 1e-30) + r for guess, r in zip(guesses, relevances, strict=True)]
+    scored = []
+    for hit, guess, relevance, total in zip(hits, guesses, relevances, totals, strict=True):
+        # Another answer from another date is no evidence of a misreading: the fact may have changed.
+        rivals = [
+            other_total
+            for other_hit, other, other_total in zip(hits, guesses, totals, strict=True)
+            if other_hit.evidence.date == hit.evidence.date
+            and normalise(other.answer) != normalise(guess.answer)
+        ]
+        gap = relevance - max(relevances)
         of_retrieval = {
             "similarity": hit.similarity,
-            "similarity_gap": hit.similarity - max(rival.similarity for rival in rivals),
-            "relevance": hit.relevance,
+            "similarity_gap": hit.similarity - max(other.similarity for other in hits),
+            "relevance": relevance,
             "relevance_gap": gap,
-            "term_match": len(matched) / max(len(asked), 1),
+            "lead": min([_CLEAR_LEAD, *(total - rival for rival in rivals)]),
         }
         likelihood = guess.likelihood * math.exp(gap / 2)
-        return replace(guess, likelihood=likelihood, scores=guess.scores | of_retrieval)
+        scored.append(replace(guess, likelihood=likelihood, scores=guess.scores | of_retrieval))
+    return scored
 
-    return [[scored(q, hit, some) for hit in some] for q, some in zip(questions, hits, strict=True)]
+
+def as_written(question: str, passage: str) -> str:
+    """A search-box question with capitals and a question mark, as readers saw them in training."""
+    return capitalised(recase(question, passage)).rstrip(" ?.!") + "?"
 
 
 class SpanReader:
     """An extractive model in the manner of SQuAD 2.0, whose first token stands for "no answer"."""
 
+    architecture = "AutoModelForQuestionAnswering"
+
     def __init__(self, spec: ReaderSpec) -> None:
         self._longest = spec.answer_tokens
-        self._network = Network("AutoModelForQuestionAnswering", spec)
+        self._network = Network(self.architecture, spec)
 
-    def read(self, questions: Sequence[str], passages: Sequence[str]) -> list[Guess]:
-        # Such models learnt from written questions, and do worse on search-box ones.
-        written = [
-            capitalised(recase(question, passage)).rstrip(" ?.!") + "?"
-            for question, passage in zip(questions, passages, strict=True)
-        ]
-        encodings = self._network.tokenize(written, passages)
+    def _encode(
+        self, questions: Sequence[str], passages: Sequence[Passage]
+    ) -> tuple[list[Encoding], list[str]]:
+        """The model's inputs, and for each the text from which the answer is taken."""
+        texts = [titled(*passage) for passage in passages]
+        return self._network.tokenize(list(map(as_written, questions, texts)), texts), texts
+
+    def _judged(self, output: Any, row: int) -> dict[str, float]:
+        """Further scores of the whole passage."""
+        return {}
+
+    def read(self, questions: Sequence[str], passages: Sequence[Passage]) -> list[Guess]:
+        encodings, texts = self._encode(questions, passages)
 
         def step(inputs: Inputs, positions: list[int]) -> Iterator[Guess]:
             output = self._network.model(**inputs, output_hidden_states=True)
@@ -73,10 +102,15 @@ class SpanReader:
             states = output.hidden_states[-1]
             means = mean_pooled(states, inputs["attention_mask"])
             for row, i in enumerate(positions):
-                first, last, scores = self._best_span(passages[i], encodings[i], starts[row], ends[row])
-                answer = passages[i][encodings[i].offsets[first][0] : encodings[i].offsets[last][1]]
-                embedding = torch.cat([means[row], states[row, [first, last]].float().mean(0)])
-                yield Guess(answer.strip(" ,;:"), math.exp(scores["span"]), scores, embedding.cpu().numpy())
+                first, last, scores = self._best_span(texts[i], encodings[i], starts[row], ends[row])
+                answer = texts[i][encodings[i].offsets[first][0] : encodings[i].offsets[last][1]]
+                embedding = torch.cat([means[row], states[row, [first, last]].float().mean(0)]).cpu().numpy()
+                yield Guess(
+                    answer.strip(" ,;:"),
+                    math.exp(scores["span"]),
+                    scores | self._judged(output, row),
+                    embedding,
+                )
 
         return self._network.run(encodings, step)
 
@@ -110,3 +144,22 @@ class SpanReader:
             "extent": -math.log(overlapping),  # that, being here, it has just these words
         }
         return int(first[row]), int(last[column]), scores
+
+
+class DprReader(SpanReader):
+    """DPR's reader, which takes "question [SEP] title [SEP] text" and judges the passage too."""
+
+    architecture = "DPRReader"
+
+    def _encode(
+        self, questions: Sequence[str], passages: Sequence[Passage]
+    ) -> tuple[list[Encoding], list[str]]:
+        firsts = [
+            f"{question.replace('[', '[ ')} [SEP] {title.replace('[', '[ ')}"
+            for question, (title, _) in zip(questions, passages, strict=True)
+        ]
+        texts = [text for _, text in passages]
+        return self._network.tokenize(firsts, texts, control_tokens=True), texts
+
+    def _judged(self, output: Any, row: int) -> dict[str, float]:
+        return {"relevance": float(output.relevance_logits[row])}

@@ -7,12 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+import msgspec
+
 from factspan.data.questions import Question
 from factspan.indexes.store import Evidence, Store
 from factspan.models.encoder import Encoder, titled
 from factspan.profiles import RetrievalSpec
 from factspan.retrieval.reranker import PassageReranker
 from factspan.retrieval.search import Search, faiss_search
+
+_TURNING = 25
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,15 @@ class Retriever:
                 ):
                     hits[i] += [Hit(self.store.evidence(p, as_of), score, score) for p, score in found]
         return hits
+
+    def turning_days(self, question: Question) -> list[date]:
+        """The days up to `as_of` on which the answer may have changed: those of the snapshots, and those
+        of the nearest passages, many versions back."""
+        wide = msgspec.structs.replace(self.spec, current=_TURNING, replaced=4 * _TURNING)
+        [hits] = replace(self, spec=wide).search([question])
+        days = {hit.evidence.date.day for hit in _contenders(hits, self.spec.search_margin, len(hits))}
+        days |= {snapshot.date for snapshot in self.store.manifest.snapshots}
+        return sorted(day for day in days if day <= question.as_of)
 
     def shortlist(self, questions: Sequence[Question], found: Sequence[Sequence[Hit]]) -> list[list[Hit]]:
         """Rerank the passages that have a chance, and keep those that still have one, best first."""

@@ -10,25 +10,33 @@ from factspan.duration.lifetime import Lifetime
 from factspan.indexes.store import Evidence
 from factspan.qa.candidates import Candidate
 from factspan.router.policies import Route
+from factspan.router.reading import Reading
 
 
 @dataclass(frozen=True)
 class Answer:
-    question: str
-    as_of: date
-    answer: str | None
-    """The best guess, also when abstaining; None when there is not even that."""
-    confidence: float
-    """The chance that the answer is right on `as_of`."""
-    calibrated: bool
-    reason: str | None
-    """Why the system abstained."""
-    evidence: Evidence | None
-    candidates: tuple[Candidate, ...]
-    """Best first."""
+    reading: Reading
     route: Route
     lifetime: Lifetime
+    answer: str | None = None
+    """The best guess, also when abstaining; None when there is not even that."""
+    confidence: float = 0.0
+    """The chance that the answer is right for the time asked about."""
+    calibrated: bool = True
+    reason: str | None = None
+    """Why the system abstained."""
+    evidence: Evidence | None = None
+    candidates: tuple[Candidate, ...] = ()
+    """Best first."""
     sentence: str | None = None
+
+    @property
+    def question(self) -> str:
+        return self.reading.question.text
+
+    @property
+    def as_of(self) -> date:
+        return self.reading.question.as_of
 
     @property
     def abstained(self) -> bool:

@@ -2,39 +2,52 @@
 
 from __future__ import annotations
 
-import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
 from factspan import dates, profiles
+from factspan.data.pack import everyday_questions
 from factspan.data.questions import Question, QuestionLike, as_question
 from factspan.errors import FactspanError, choice, located
 from factspan.indexes.store import Store
 from factspan.progress import in_batches
-from factspan.qa.candidates import Candidate, stated_start
-from factspan.qa.reader import read_hits
+from factspan.qa.candidates import Candidate
 from factspan.router.answer import Answer
 from factspan.router.decision import FirstStage, decide
+from factspan.router.misalignment import placed
 from factspan.router.parts import OwnParts, Parts
-from factspan.router.policies import Policy, named_policy
+from factspan.router.policies import Policy, Route, Threshold, named_policy
+from factspan.router.reading import Reading, read
 from factspan.router.rerank import RERANKS
+from factspan.router.stages import Stages
+from factspan.router.timeline import Period, merged
 from factspan.router.wording import with_sentences
+
+_LEAST_FOR_BUDGET = 10
 
 
 class Engine:
-    def __init__(self, parts: Parts, policy: str | Policy | None = None, rerank: str | None = None) -> None:
-        self.parts = parts
-        self.profile = parts.profile
-        self.store = parts.store
+    def __init__(
+        self,
+        stages: Stages,
+        policy: str | Policy | None = None,
+        rerank: str | None = None,
+        budget: float | None = None,
+    ) -> None:
+        self.stages = stages
+        self.parts = stages.parts
+        self.profile = self.parts.profile
+        self.store = self.parts.store
         settings = self.profile.router
         self.policy = named_policy(policy or settings.policy, settings.trust)
         self.rerank = RERANKS[choice("rerank", rerank or settings.rerank, RERANKS)]
-        self.seconds: dict[str, float] = defaultdict(float)
-        """The time spent in each stage so far, with any loading of its models."""
+        self.budget = budget
+        if budget is not None and (policy or not 0 <= budget <= 1):
+            raise FactspanError("--budget is a share from 0 to 1, in place of --policy; correct it.")
+        if budget is not None and not (self.store and self.parts.remembers):
+            raise FactspanError("--budget chooses between memory and an index, so it needs a world index.")
 
     def ask(
         self, question: QuestionLike, as_of: dates.DateLike | None = None, *, sentence: bool = True
@@ -59,81 +72,88 @@ class Engine:
         for number, question in enumerate(questions, start=1):
             with located(f"Question {number}"):
                 checked.append(as_question(question, day))
-        for batch in in_batches(checked, "Answering", "questions"):
-            yield from self._answer(batch, sentence)
-
-    def _answer(self, questions: Sequence[Question], sentence: bool) -> list[Answer]:
-        firsts = self.first_stage(questions)
-        routes = [first.route(self.policy) for first in firsts]
-        if not self.store:
-            routes = [
-                replace(route, retrieve=False, reason="there is no index to search") for route in routes
+        firsts: Iterable[Sequence[FirstStage]] = map(
+            self.first_stage, in_batches(checked, "Answering", "questions")
+        )
+        policy = self.policy
+        if self.budget is not None:  # the threshold depends on all the questions
+            known = [first for batch in firsts for first in batch]
+            policy = self._within(self.budget, known)
+            firsts = in_batches(known, "Looking up", "questions")
+        for batch in firsts:
+            routes = [self.route(first, policy) for first in batch]
+            found = iter(self.look_up([f.reading for f, route in zip(batch, routes, strict=True) if route]))
+            answers = [
+                self.decide(f, r, next(found) if r else []) for f, r in zip(batch, routes, strict=True)
             ]
-        found = iter(self.look_up([q for q, route in zip(questions, routes, strict=True) if route]))
-        answers = [
-            decide(first, route, next(found) if route else [], self.rerank, self.profile.router.abstain)
-            for first, route in zip(firsts, routes, strict=True)
+            yield from with_sentences(answers, lambda: self.parts.verbalizer) if sentence else answers
+
+    def timeline(self, question: str, as_of: dates.DateLike | None = None) -> list[Period]:
+        """The documents' answer at each date on which it could change, merged into periods."""
+        whole = self._read(as_question(question, dates.clock(as_of)))
+        asked = Question(whole.plain, whole.question.as_of)
+        days = self.parts.retriever.turning_days(asked)
+        readings = [
+            replace(Reading.literal(Question(asked.text, day)), open_ended=whole.open_ended) for day in days
         ]
-        if not sentence:
-            return answers
-        with self._timed("sentence"):
-            return with_sentences(answers, lambda: self.parts.verbalizer)
-
-    def recall(self, questions: Sequence[str]) -> list[Candidate]:
-        """Stage 1: the closed-book model's answers."""
-        cutoff = dates.When(self.profile.closed_book.cutoff)
-        with self._timed("closed_book"):
-            guesses, calibrator = self.parts.closed_book.answer(questions), self.parts.closed_book_calibrator
-            return [
-                Candidate(guess.answer, cutoff, confidence, calibrated=calibrator.calibrated)
-                for guess, confidence in zip(guesses, calibrator.confidences(guesses), strict=True)
-            ]
+        [lifetime] = self.stages.lifetimes([(asked.text, None)])
+        firsts = [FirstStage(reading, None, lifetime) for reading in readings]
+        route = Route(True, 0.0, "a timeline is made from documents alone")
+        return merged(
+            [self.decide(f, route, found) for f, found in zip(firsts, self.look_up(readings), strict=True)]
+        )
 
     def first_stage(self, questions: Sequence[Question]) -> list[FirstStage]:
         """Stages 1 and 2: the answer from memory, and how long such an answer lasts."""
-        texts = [question.text for question in questions]
-        memories: Sequence[Candidate | None] = (
-            self.recall(texts) if self.parts.remembers else [None] * len(texts)
-        )
-        # What a model learnt after the day asked about must not colour anything else.
-        answers = [
-            m.answer if m and m.date.day <= q.as_of else None
-            for q, m in zip(questions, memories, strict=True)
+        readings = list(map(self._read, questions))
+        memories: Sequence[Candidate | None] = [None] * len(readings)
+        if self.parts.remembers:
+            memories = list(
+                map(placed, self.stages.recall([reading.dated for reading in readings]), readings)
+            )
+        pairs = [
+            (reading.plain, memory.answer if memory and memory.date.day <= reading.question.as_of else None)
+            for reading, memory in zip(readings, memories, strict=True)
         ]
-        with self._timed("duration"):
-            return list(map(FirstStage, questions, memories, self.parts.duration.predict(texts, answers)))
+        return list(map(FirstStage, readings, memories, self.stages.lifetimes(pairs)))
 
-    def look_up(self, questions: Sequence[Question]) -> list[list[Candidate]]:
-        """Stages 4 and 5: a calibrated candidate from each passage worth reading."""
-        if not questions:
-            return []
-        with self._timed("retrieval"):
-            hits = self.parts.retriever.retrieve(questions)
-        with self._timed("reader"):
-            guesses = read_hits(self.parts.reader, [question.text for question in questions], hits)
-            calibrator = self.parts.reader_calibrator
-            confidences = iter(calibrator.confidences([guess for some in guesses for guess in some]))
-        found = [
-            [
-                Candidate(
-                    guess.answer,
-                    hit.evidence.date,
-                    next(confidences),
-                    hit.evidence,
-                    calibrator.calibrated,
-                    stated_start(guess.answer, hit.evidence.text),
-                )
-                for hit, guess in zip(*pair, strict=True)
-            ]
-            for pair in zip(hits, guesses, strict=True)
+    def route(self, first: FirstStage, policy: Policy) -> Route:
+        """Stage 3."""
+        route = first.route(policy)
+        return route if self.store else replace(route, retrieve=False, reason="there is no index to search")
+
+    def look_up(self, readings: Sequence[Reading]) -> list[list[Candidate]]:
+        """Stages 4 and 5. A question with a date is asked twice: without the date, of the index as it
+        stood then; and with it, of everything up to `as_of`, since later documents tell of earlier times."""
+        wordings = [
+            [Question(r.plain, min(r.period.day, r.question.as_of)), Question(r.dated, r.question.as_of)]
+            for r in readings
         ]
-        return [[candidate for candidate in some if candidate.answer] for some in found]
+        distinct = list(dict.fromkeys(question for some in wordings for question in some))
+        found = dict(zip(distinct, self.stages.read(distinct), strict=True))
+        return [
+            _once_each(placed(candidate, reading) for question in some for candidate in found[question])
+            for reading, some in zip(readings, wordings, strict=True)
+        ]
 
-    @contextmanager
-    def _timed(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[stage] += time.perf_counter() - start
+    def decide(self, first: FirstStage, route: Route, found: Sequence[Candidate]) -> Answer:
+        """Stage 6."""
+        return decide(first, route, found, self.rerank, self.profile.router.abstain)
+
+    def _read(self, question: Question) -> Reading:
+        return read(question) if self.profile.router.read_questions else Reading.literal(question)
+
+    def _within(self, budget: float, firsts: Sequence[FirstStage]) -> Policy:
+        if 0 < len(firsts) < _LEAST_FOR_BUDGET:  # too few to have a share: everyday questions stand in
+            as_of = firsts[0].reading.question.as_of
+            firsts = self.first_stage([Question(text, as_of) for _, text in everyday_questions()[::6]])
+        return Threshold.for_budget(budget, [first.trust for first in firsts])
+
+
+def _once_each(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Of two readings of one passage that agree, the better stands."""
+    ranked = sorted(candidates, key=lambda c: (not c.withdrawn, -c.gap, c.confidence))
+    return list({(c.answer, c.evidence and (c.evidence.id, c.evidence.text)): c for c in ranked}.values())
 
 
 def open(
@@ -142,6 +162,7 @@ def open(
     profile: profiles.ProfileLike | None = None,
     policy: str | Policy | None = None,
     rerank: str | None = None,
+    budget: float | None = None,
     **own: Unpack[OwnParts],
 ) -> Engine:
     """An engine over an index, or without one the closed-book model alone. Models load when first needed.
@@ -152,4 +173,4 @@ def open(
     chosen = profiles.load(profile or (store.manifest.profile if store else None))
     if store:
         store.manifest.require_encoder(chosen.encoder, store.folder)
-    return Engine(Parts(chosen, store, own), policy, rerank)
+    return Engine(Stages(Parts(chosen, store, own)), policy, rerank, budget)

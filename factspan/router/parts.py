@@ -45,14 +45,6 @@ class Parts:
         """A private index answers from its documents or not at all."""
         return not self.store or self.store.manifest.world
 
-    def load_answering(self) -> None:
-        """Load now every model that a short answer needs, so that a timing leaves loading out."""
-        names = ["duration"]
-        names += ["closed_book", "closed_book_calibrator"] * self.remembers
-        names += ["retriever", "reader", "reader_calibrator"] * bool(self.store)
-        for name in names:
-            getattr(self, name)
-
     def over(self, store: Store) -> Parts:
         """The same loaded models, over another index."""
         other = copy(self)

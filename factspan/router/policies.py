@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Protocol
 
-from factspan.duration.lifetime import Lifetime
 from factspan.errors import choice
 from factspan.profiles import imported
 
@@ -61,6 +61,24 @@ class Fixed:
         return self.retrieve, f"the policy is to {'always' if self.retrieve else 'never'} retrieve"
 
 
+@dataclass(frozen=True)
+class Threshold:
+    """Retrieve when c * S(m) is below a level, such as the one that a budget sets."""
+
+    level: float
+
+    @classmethod
+    def for_budget(cls, share: float, trusts: Sequence[float]) -> Threshold:
+        """The level under which about this share of these values of c * S(m) lies."""
+        below = round(share * len(trusts))
+        return cls([-math.inf, *sorted(trusts)[1:], math.inf][below])
+
+    def decide(self, confidence: float | None, p_changed: float) -> tuple[bool, str]:
+        if (1 if confidence is None else confidence) * (1 - p_changed) < self.level - 1e-12:
+            return True, "it is among the least sure answers, which the budget covers"
+        return False, "the budget for retrieval goes to answers that are less sure"
+
+
 def named_policy(policy: str | Policy, trust: float) -> Policy:
     if not isinstance(policy, str):
         return policy
@@ -76,11 +94,9 @@ def named_policy(policy: str | Policy, trust: float) -> Policy:
     return known[choice("policy", policy, known)]
 
 
-def choose_route(
-    policy: Policy, lifetime: Lifetime, confidence: float | None, cutoff: date, as_of: date
-) -> Route:
-    p_changed = lifetime.p_changed(abs(as_of - cutoff))
-    if cutoff > as_of:
+def choose_route(policy: Policy, confidence: float | None, p_changed: float, *, too_new: bool) -> Route:
+    """`too_new` says that the model's cutoff is after `as_of`, which no policy may overlook."""
+    if too_new:
         return Route(True, p_changed, "the model's memory is from after the day asked about")
     retrieve, reason = policy.decide(confidence, p_changed)
     return Route(retrieve, p_changed, reason)

@@ -11,7 +11,7 @@ from factspan.duration.lifetime import Lifetime
 from factspan.qa.candidates import Candidate
 from factspan.text import normalise, words
 
-Rerank = Callable[[Sequence[Candidate], Lifetime, date, float], list[Candidate]]
+Rerank = Callable[[Sequence[Candidate], Lifetime, float], list[Candidate]]
 """Candidates with `adjusted` set, best first. The last argument is the c below which evidence is weak."""
 
 CONFIDENT = 0.5
@@ -28,23 +28,23 @@ def lifetime_on(day: date, candidate: Candidate, lifetime: Lifetime) -> Lifetime
     return lifetime.given_age((day - candidate.since.first).days) if candidate.since else lifetime
 
 
-def adjusted(candidate: Candidate, lifetime: Lifetime, as_of: date) -> float:
+def adjusted(candidate: Candidate, lifetime: Lifetime) -> float:
     """Confidence that the answer was right when written and has not changed since."""
-    return candidate.confidence * lifetime.survival(abs(as_of - candidate.date.day))
+    return candidate.confidence * lifetime.survival(candidate.gap)
 
 
-def argmax(candidates: Sequence[Candidate], lifetime: Lifetime, as_of: date, weak: float) -> list[Candidate]:
+def argmax(candidates: Sequence[Candidate], lifetime: Lifetime, weak: float) -> list[Candidate]:
     """Zhang and Choi's: the highest c * S(age) wins."""
-    return _ranked([replace(c, adjusted=adjusted(c, lifetime, as_of)) for c in candidates])
+    return _ranked([replace(c, adjusted=adjusted(c, lifetime)) for c in candidates])
 
 
-def pooled(candidates: Sequence[Candidate], lifetime: Lifetime, as_of: date, weak: float) -> list[Candidate]:
-    """Agreeing candidates support each other, and newer evidence overrules older."""
+def pooled(candidates: Sequence[Candidate], lifetime: Lifetime, weak: float) -> list[Candidate]:
+    """Agreeing candidates support each other, and evidence nearer to the time asked about overrules."""
     aged = [
-        replace(c, adjusted=adjusted(c, lifetime_on(c.date.day, c, lifetime), as_of) * c.begun_by(as_of))
+        replace(c, adjusted=adjusted(c, lifetime_on(c.date.day, c, lifetime)) * (not c.premature))
         for c in candidates
     ]
-    strong = [c for c in aged if c.confidence >= weak and c.begun_by(as_of) and not c.withdrawn]
+    strong = [c for c in aged if c.confidence >= weak and not c.premature and not c.withdrawn]
     groups: dict[str, list[Candidate]] = {}
     for candidate in aged:
         groups.setdefault(normalise(candidate.answer), []).append(_challenged(candidate, strong))
@@ -52,7 +52,7 @@ def pooled(candidates: Sequence[Candidate], lifetime: Lifetime, as_of: date, wea
 
     # Good evidence, however old, is a better answer than a fresh guess or a withdrawn page.
     if ranked and (ranked[0].confidence < weak or ranked[0].withdrawn):
-        standing = (c for c in ranked if c.confidence >= weak and c.adjusted > 0 and not c.replaced)
+        standing = (c for c in ranked if c.confidence >= weak and not (c.premature or c.replaced))
         if better := next(standing, None):
             ranked = [better, *(c for c in ranked if c is not better)]
     return ranked
@@ -62,7 +62,7 @@ RERANKS: dict[str, Rerank] = {"pooled": pooled, "argmax": argmax}
 
 
 def _ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda c: (c.adjusted, c.date, c.confidence), reverse=True)
+    return sorted(candidates, key=lambda c: (c.adjusted, not c.premature, -c.gap, c.confidence), reverse=True)
 
 
 def _challenged(candidate: Candidate, strong: Sequence[Candidate]) -> Candidate:
@@ -80,24 +80,24 @@ def _challenged(candidate: Candidate, strong: Sequence[Candidate]) -> Candidate:
 
 def _overrules(rival: Candidate, old: Candidate) -> bool:
     """A later version of the same document, or an answer that began after the old one was written."""
-    if not rival.evidence or rival.date.day <= old.date.day:
+    if not rival.evidence or rival.gap >= old.gap:
         return False
-    if old.evidence and old.replaced and old.evidence.id == rival.evidence.id:
+    # Asked about the past, it is the earlier version that overrules.
+    revised = old.replaced or rival.date.day < old.date.day
+    if revised and old.evidence and old.evidence.id == rival.evidence.id:
         return True
     began_later = rival.since is not None and rival.since.first > old.date.day
     return began_later and _contradicts_later(rival, old)
 
 
 def _contradicts_later(rival: Candidate, old: Candidate) -> bool:
-    newer = rival.evidence is not None and rival.date.day > old.date.day
+    newer = rival.evidence is not None and rival.gap < old.gap
     return newer and rival.confidence >= CONFIDENT and _differ(rival, old)
 
 
 def _is_ongoing_against_mention(rival: Candidate, other: Candidate) -> bool:
     """ "X, since 2020" says that X still holds; a passage that only names Y may be telling history."""
-    return (
-        bool(rival.since) and not other.since and rival.date.day >= other.date.day and _differ(rival, other)
-    )
+    return bool(rival.since) and not other.since and rival.gap <= other.gap and _differ(rival, other)
 
 
 def _differ(one: Candidate, other: Candidate) -> bool:
@@ -115,8 +115,8 @@ def _supported(group: Sequence[Candidate], strong: Sequence[Candidate], weak: fl
         if not (outdated or other.withdrawn or any(_same_source(other, c) for c in counted)):
             counted.append(other)
     joint = 1 - (1 - best.adjusted) * math.prod(1 - SUPPORT * c.adjusted for c in counted[1:])
-    good = [c for c in group if c.confidence >= weak and c.evidence and not c.withdrawn]
-    speaker = max(good, key=lambda c: (c.date.day, c.adjusted), default=best)
+    good = [c for c in group if c.confidence >= weak and c.evidence and not (c.withdrawn or c.premature)]
+    speaker = max(good, key=lambda c: (-c.gap, c.adjusted), default=best)
     # The others fall a hair behind, so that the speaker wins a tie.
     return [
         replace(c, adjusted=max(joint, best.adjusted) if c is speaker else c.adjusted * (1 - 1e-9))

@@ -73,8 +73,9 @@ def route(
         raise FactspanError(f"The confidence {confidence} is not a chance; give one from 0 to 1.")
     settings = _profile(profile).router
     chosen = named_policy(policy or settings.policy, settings.trust)
-    days = dates.clock(cutoff), dates.clock(as_of)
-    return choose_route(chosen, lifetime(question, profile=profile), confidence, *days)
+    gap = dates.clock(as_of) - dates.clock(cutoff)
+    p_changed = lifetime(question, profile=profile).p_changed(abs(gap))
+    return choose_route(chosen, confidence, p_changed, too_new=gap.days < 0)
 
 
 def rerank(

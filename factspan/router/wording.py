@@ -22,13 +22,17 @@ def with_sentences(answers: Sequence[Answer], verbalizer: Callable[[], Verbalize
 
 def _fact(answer: Answer) -> Fact:
     best, evidence = answer.candidates[0], answer.evidence
-    horizon = max(10 * YEAR, (answer.as_of - best.date.day).days)
-    known = None if answer.lifetime.p_changed(horizon) < _LASTING else best.date
+    reading = answer.reading
     source = (evidence.title, evidence.text) if evidence else ()
-    return Fact(answer.question, best.answer, answer.as_of, known, *source)
+    if reading.period.day < answer.as_of and best.gap == 0:  # the question's own date dates the sentence
+        return Fact(reading.dated, best.answer, answer.as_of, None, *source)
+    lasting = answer.lifetime.p_changed(max(10 * YEAR, best.gap)) < _LASTING
+    return Fact(reading.plain, best.answer, answer.as_of, None if lasting else best.date, *source)
 
 
 def _abstention(answer: Answer) -> str:
+    if answer.answer is None and answer.evidence:
+        return f'The closest passage, from {answer.evidence.date.spelled()}, says: "{answer.evidence.text}"'
     if answer.answer is None:
         return "I don't know."
     if answer.evidence and answer.reason == WITHDRAWN:

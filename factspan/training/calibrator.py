@@ -124,7 +124,7 @@ def train_on_own(parts: Parts, questions: Sequence[Question], out: Path, kind: s
 def train_on_public(parts: Parts, data: DataPack, out: Path, kind: str = "scores") -> Path:
     """Both calibrators, as they ship."""
     profile = parts.profile
-    natural = [gold.question for gold in free_gold_passages(data)]
+    natural = [gold.question for gold in free_gold_passages(data, "calibrator")]
     reader = list(reader_examples(parts.over(gold_passage_index(data, profile)), natural))
     # Factbook's dev questions follow templates, which a calibrator on text features would learn.
     if kind == "scores" and data.has("factbook/questions.dev.jsonl"):

@@ -9,12 +9,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 
 from factspan.data import timelines
-from factspan.data.pack import DataPack, packaged_table
+from factspan.data.pack import DataPack, everyday_questions
 from factspan.data.situatedqa import WIKIPEDIA_2021, dependence, held_out, overlap_key, situated
 from factspan.data.timelines import Spell
 from factspan.dates import YEAR, When
@@ -160,7 +159,7 @@ def _from_recency(data: DataPack) -> Iterator[Example]:
 
 
 def _from_everyday(_: DataPack) -> Iterator[Example]:
-    for days, question in packaged_table(Path(__file__).with_name("everyday_questions.tsv")):
+    for days, question in everyday_questions():
         if days == "never":
             yield Example(question, None, (replace(NEVER, weight=2),))
         else:

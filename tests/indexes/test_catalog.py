@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import factspan
+from factspan.data.documents import Document
 from factspan.data.questions import Question
 from factspan.dates import When
-from factspan.indexes.sources import Document, Listed
+from factspan.indexes.sources import Listed
 
 
 def visible(index, as_of):
@@ -90,3 +91,8 @@ def test_nothing_later_is_seen_and_nothing_indexed_by_then_is_hidden(fake_profil
     assert {text for text, day, own in held if max(day, own) <= as_of} <= set(seen)
     assert set(seen) <= {text for text, _, own in held if own <= as_of}
     assert all(evidence.date.day <= as_of for evidence in seen.values())
+
+
+def test_the_last_change_counts_before_the_creation(add):
+    add([{"text": "Edited.", "Created": "2015-01-01", "Last Modified": "2020-01-01"}], "2021")
+    assert (dated(add.index, "2019-01-01"), dated(add.index, "2020-01-01")) == ({}, {"Edited.": "2020-01-01"})

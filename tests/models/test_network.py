@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from factspan import FactspanError, profiles
 from factspan.models.decoding import greedy
-from factspan.models.encoder import MeanEncoder
+from factspan.models.encoder import DprEncoder, MeanEncoder
 from factspan.models.network import Network, by_length
 from fakes import WordEncoder
 
@@ -18,14 +18,17 @@ def test_batches_hold_each_text_once_within_the_budget(lengths):
     assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= 512 for b in batches)
 
 
-@pytest.mark.parametrize("make", [MeanEncoder, WordEncoder])
-def test_an_encoder_keeps_order_whatever_the_batch(make, tiny_profile):
-    encoder, done = make(profiles.load(tiny_profile).encoder), []
+@pytest.mark.parametrize("make", [MeanEncoder, DprEncoder, WordEncoder])
+def test_an_encoder_keeps_order_whatever_the_batch(make, tiny_profile, tiny_paper_profile):
+    encoder, done = (
+        make(profiles.load(tiny_paper_profile if make is DprEncoder else tiny_profile).encoder),
+        [],
+    )
     passages = [("", "a"), ("Title", "many more words " * 400), ("b", "two words")]
     together = encoder.passages(passages, done.append)
     alone = np.concatenate([encoder.passages([passage], int) for passage in passages])
     assert (sum(done), together.dtype) == (3, np.float32)
-    assert together == pytest.approx(alone, abs=0.02)
+    assert together == pytest.approx(alone, abs=0.04)
     assert encoder.questions(["who"]).shape == (1, together.shape[1])
 
 

@@ -5,17 +5,19 @@ from factspan.indexes.passages import sentences
 from factspan.qa.calibrator import Calibrator
 from factspan.qa.candidates import stated_start
 from factspan.qa.closed_book import T5
-from factspan.qa.reader import SpanReader
+from factspan.qa.reader import DprReader, SpanReader
 from fakes import CopulaReader, Memory
 
 PASSAGES = ["The mayor is Ann Old. She likes tea; he does not.", "x", "東京 " * 300, "a" * 700, "?", "\u200b"]
 
 
-@pytest.mark.parametrize("make", [SpanReader, CopulaReader])
-def test_a_reader_quotes_one_sentence_of_its_passage(make, tiny_profile):
-    reader = make(profiles.load(tiny_profile).reader)
+@pytest.mark.parametrize("make", [SpanReader, DprReader, CopulaReader])
+def test_a_reader_quotes_one_sentence_of_its_passage(make, tiny_profile, tiny_paper_profile):
+    reader = make(profiles.load(tiny_paper_profile if make is DprReader else tiny_profile).reader)
     for question in ("who is the mayor", "why " * 250):
-        for guess, passage in zip(reader.read([question] * len(PASSAGES), PASSAGES), PASSAGES, strict=True):
+        for guess, passage in zip(
+            reader.read([question] * len(PASSAGES), [("", text) for text in PASSAGES]), PASSAGES, strict=True
+        ):
             assert any(guess.answer in sentence for sentence in sentences(passage))
             assert 0 <= guess.likelihood <= 1
     assert reader.read([], []) == []

@@ -17,11 +17,19 @@ SLOW, QUICK = paced(700, never=0.95), paced(700)
 def said(answer, year, confidence, page=None, text=None, since=None, **standing):
     page = page or f"{answer}{year}{confidence}"
     evidence = Evidence(page, "", str(year), When.of(year), text or page, **standing)
-    return Candidate(answer, When.of(year), confidence, evidence, since=since and When.of(since))
+    return Candidate(
+        answer,
+        When.of(year),
+        confidence,
+        evidence,
+        since=since and When.of(since),
+        gap=(TODAY - evidence.date.day).days,
+        premature=(since or 0) > 2021,
+    )
 
 
 def best(candidates, lifetime=SLOW, rerank=pooled):
-    return rerank(candidates, lifetime, TODAY, 0.25)[0]
+    return rerank(candidates, lifetime, 0.25)[0]
 
 
 def test_argmax_is_confidence_times_survival():
@@ -71,7 +79,7 @@ CANDIDATES = st.builds(
 
 @given(st.lists(CANDIDATES, max_size=6), st.sampled_from([argmax, pooled]))
 def test_a_rerank_keeps_every_candidate_and_gives_chances(candidates, rerank):
-    ranked = rerank(candidates, QUICK, TODAY, 0.25)
+    ranked = rerank(candidates, QUICK, 0.25)
     assert sorted((c.answer, c.confidence) for c in ranked) == sorted(
         (c.answer, c.confidence) for c in candidates
     )
