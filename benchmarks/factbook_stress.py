@@ -46,20 +46,20 @@ def settings(corpus: Corpus, questions: Sequence[Question]) -> dict[str, Callabl
 
         return Setting(corpus, [asked(question) for question in questions if question.as_of == OLD])
 
-    def half_unanswerable() -> Setting:
-        """Half of the questions lose every row of their country that holds their answer."""
-        hidden = random.Random(0).sample(later, len(later) // 2)
+    def half_unanswerable(*, whole_country: bool) -> Setting:
+        """Half of the countries lose all their rows, or just those that hold an answer asked for."""
+        titles = sorted({document.title for document in corpus[NEW]}, key=lambda title: (-len(title), title))
+        asked: dict[str, list[str]] = {}
+        for question in later:
+            country = next((t for t in titles if normalise(t) in normalise(question.text)), "")
+            asked.setdefault(country, []).extend(map(normalise, (*question.answers, *question.stale_answers)))
+        hidden = dict(random.Random(0).sample(sorted(asked.items()), len(asked) // 2))
 
-        def answers_hidden(document: Document) -> bool:
-            about = [question for question in hidden if normalise(document.title) in normalise(question.text)]
-            return any(
-                normalise(a) in normalise(document.text)
-                for q in about
-                for a in (*q.answers, *q.stale_answers)
-            )
+        def stays(document: Document) -> bool:
+            answers = hidden.get(document.title)
+            return not answers or not (whole_country or any(a in normalise(document.text) for a in answers))
 
-        kept = {day: [d for d in documents if not answers_hidden(d)] for day, documents in corpus.items()}
-        return Setting(kept, later)
+        return Setting({day: list(filter(stays, documents)) for day, documents in corpus.items()}, later)
 
     return {
         "2017 alone": lambda: Setting({OLD: corpus[OLD]}, later),
@@ -68,7 +68,8 @@ def settings(corpus: Corpus, questions: Sequence[Question]) -> dict[str, Callabl
         "two thirds of 2021 alone": lambda: Setting({NEW: two_thirds}, later),
         "2017 and two thirds of 2021": lambda: Setting({OLD: corpus[OLD], NEW: two_thirds}, later),
         "in March 2017": about_the_past,
-        "half unanswerable": half_unanswerable,
+        "half the countries missing": lambda: half_unanswerable(whole_country=True),
+        "half the answers missing": lambda: half_unanswerable(whole_country=False),
     }
 
 

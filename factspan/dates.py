@@ -18,11 +18,12 @@ YEAR = 365.25
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _MONTH = "|".join(rf"{name[:3]}(?:{name[3:]}|\.)?" for name in MONTHS) + r"|Sept\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
-IN_PROSE = rf"(?:\d{{4}}-\d\d-\d\d|(?:{_DAY} (?:{_MONTH}),? |(?:{_MONTH})(?: {_DAY})?,? )?[12]\d{{3}})\b"
+_BEFORE_YEAR = rf"{_DAY} (?:of )?(?:{_MONTH}),? |(?:{_MONTH})(?: {_DAY}| of)?,? "
+IN_PROSE = rf"(?:\d{{4}}-[01]\d(?:-\d\d)?|(?:{_BEFORE_YEAR})?[12]\d{{3}})\b"
 """A pattern for a date in running text: 2019, July 2019, 24 July 2019, July 24, 2019 or 2019-07-24."""
 
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ].*)?)?)?")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})(?:,? .*)?")
+_YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4})(?:[,T ].*)?")
 
 
 class Precision(IntEnum):
@@ -76,7 +77,7 @@ def parse(value: object) -> When:
     """Read a date in any usual spelling. One that has two readings is refused."""
     if isinstance(value, When):
         return value
-    if isinstance(value, date):
+    if isinstance(value, date) and value == value:  # a data frame's NaT is a date too
         return When(date(value.year, value.month, value.day))
     text = " ".join(str(value).split()).removesuffix(".0")
     try:
@@ -102,6 +103,7 @@ def _parse(text: str) -> When:
                 "write it in one of those ways."
             )
         return When.of(year, month, day) if month <= 12 else When.of(year, day, month)
+    text = text.replace(" of ", " ")
     if len(text) > 80:
         raise ValueError(text)
     # A field that follows the default was not in the text.
@@ -109,7 +111,7 @@ def _parse(text: str) -> When:
         parser.parse(text, default=default, ignoretz=True)
         for default in (datetime(2000, 1, 1), datetime(2004, 3, 15))
     )
-    if one.year != other.year or str(one.year) not in text:
+    if one.year != other.year or f"{one.year:04}" not in text:
         raise ValueError(text)
     if one.month != other.month:
         return When.of(one.year)

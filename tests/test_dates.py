@@ -47,9 +47,10 @@ def test_what_is_no_date_is_refused(text):
         dates.parse(text)
 
 
-def test_two_readings_are_both_named():
+@pytest.mark.parametrize("text", ["03/04/2021", "Sat 03/04/2021", "3-4-2021T10:00"])
+def test_two_readings_are_both_named(text):
     with pytest.raises(FactspanError, match="2021-04-03 or 2021-03-04"):
-        dates.parse("03/04/2021")
+        dates.parse(text)
 
 
 def test_this_year_means_so_far():

@@ -46,7 +46,8 @@ def summary(answer: Answer) -> str:
     if answer.answer or answer.evidence:
         rows.append(("source", _source(answer)))
     if not answer.abstained and answer.reading.period.day == answer.as_of:
-        rows.append(("will last", outlook(answer.lifetime)))
+        doubtful = answer.lifetime.p_changed(answer.candidates[0].gap) >= 0.5
+        rows.append(("will last", "probably changed already" if doubtful else outlook(answer.lifetime)))
     return f"{headline}\n{indented(rows)}"
 
 

@@ -10,6 +10,8 @@ import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from datetime import date
+from functools import lru_cache
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -55,9 +57,9 @@ class Row:
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(text for item in items if (text := _text(item, names[0])))
 
-    def date(self, *names: str) -> dates.When | None:
-        value = self.get(*names)
-        return None if value is None else dates.parse(value)
+    def latest_date(self, *names: str) -> dates.When | None:
+        values = (self._fields[key] for key in map(_folded, names) if key in self._fields)
+        return max(map(dates.parse, values), default=None)
 
 
 def _listed(cell: str) -> object:
@@ -67,12 +69,14 @@ def _listed(cell: str) -> object:
     return cell.split("|")
 
 
+@lru_cache(maxsize=1024)
 def _folded(key: str) -> str:
     return re.sub(r"[\s_-]", "", key).lower()
 
 
 def _blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+    missing = isinstance(value, float | date) and value != value  # a data frame's NaN and NaT
+    return missing or value is None or (isinstance(value, str) and not value.strip())
 
 
 def _text(value: object, name: str) -> str:
@@ -142,8 +146,8 @@ def _table_rows(lines: _Lines, column: str) -> Iterator[Row]:
 
 def _header(lines: _Lines, column: str) -> tuple[list[str], str]:
     for line in islice(lines, _TITLE_LINES):
-        for delimiter in ",;\t|":
-            header = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        splits = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True), []) for d in ",;\t|"}
+        for delimiter, header in sorted(splits.items(), key=lambda split: -len(split[1])):
             if column in map(_folded, header):
                 names = [_folded(name) for name in header if name.strip()]
                 if len(set(names)) < len(names):

@@ -62,8 +62,10 @@ def _by(key: Callable[[Candidate, float], Any]) -> Rerank:
 
 _BASELINES = {
     "no age adjustment": _by(lambda c, _: c.confidence),
-    "newest document": _by(lambda c, _: (bool(c.evidence), -c.gap, c.confidence)),
-    "newest document that is not weak": _by(lambda c, weak: (c.confidence >= weak, -c.gap, c.confidence)),
+    "newest document": _by(lambda c, _: (bool(c.evidence), -c.distance, c.confidence)),
+    "newest document that is not weak": _by(
+        lambda c, weak: (c.confidence >= weak, -c.distance, c.confidence)
+    ),
 }
 
 

@@ -17,6 +17,7 @@ from factspan.indexes.catalog import OCCURRENCES
 from factspan.indexes.ledger import Ledger
 from factspan.indexes.manifest import MANIFEST, Manifest, Snapshot
 from factspan.indexes.passages import cut
+from factspan.indexes.shards import Ints
 from factspan.indexes.sources import RowFile, Source, date_in_name
 from factspan.indexes.writer import Writer, locked
 from factspan.models.encoder import Encoder, MeanEncoder
@@ -56,12 +57,13 @@ def add_snapshot(
     readers = {s.name: s for s in (RowFile(s) if isinstance(s, str | Path) else s for s in listed)}
     if not readers:
         raise FactspanError("There are no sources to add; name a JSON lines file.")
-    day = _day(date, list(readers.values()))
+    stated = _day(date, list(readers.values()))
+    day = stated or datetime.date.today()
 
     with locked(folder) as ledger:
         manifest = _manifest(folder, world, profile)
         writer = Writer(folder, manifest, ledger)
-        name = one_line(name or "") or str(day or datetime.date.today())
+        name = one_line(name or "") or str(day)
         old = manifest.snapshot(name)
         kept = None if replace else old
         if kept:
@@ -69,11 +71,12 @@ def add_snapshot(
         snapshot = Snapshot(
             id=old.id if old else max((s.id + 1 for s in manifest.snapshots), default=0),
             name=name,
-            date=day or (old.date if old else datetime.date.today()),
+            date=day,
+            partial=kept.partial if kept else append,
             sources=tuple(dict.fromkeys([*(kept.sources if kept else ()), *readers])),
         )
         new = pa.concat_tables(_read(source, snapshot, ledger) for source in readers.values())
-        if not day and not old and not new["last"].to_numpy().all():
+        if not stated and not new["last"].to_numpy().all():
             raise FactspanError("Some rows have no date; say when they were current with --date.")
 
         occurrences = writer.occurrences
@@ -81,7 +84,7 @@ def add_snapshot(
         if kept:
             dropped &= np.isin(occurrences["source"].to_numpy(), new["source"].to_numpy())
             if append:
-                dropped &= np.isin(occurrences["document"].to_numpy(), new["document"].to_numpy())
+                dropped &= np.isin(_versions(occurrences), _versions(new))
             else:
                 _check_loss(name, occurrences.filter(dropped), new)
 
@@ -125,16 +128,21 @@ def _manifest(folder: Path, world: bool, profile: profiles.ProfileLike | None) -
     return manifest
 
 
-def _check_reuse(old: Snapshot, day: datetime.date | None, sources: Sequence[str], append: bool) -> None:
-    if day and day != old.date:
+def _check_reuse(old: Snapshot, day: datetime.date, sources: Sequence[str], append: bool) -> None:
+    if day != old.date:
         raise FactspanError(
-            f"The snapshot {old.name!r} is dated {old.date}; give another --name, or --replace it."
+            f"The snapshot {old.name!r} is dated {old.date}; give that --date, another --name, or --replace."
         )
     if not append and set(sources) - set(old.sources):
         raise FactspanError(
             f"The snapshot {old.name!r} was made from other sources; "
             "give --append to add to it, --replace to overwrite it, or another --name."
         )
+
+
+def _versions(occurrences: pa.Table) -> Ints:
+    """One number for each document and own date."""
+    return np.asarray(occurrences["document"].to_numpy() ^ occurrences["last"].to_numpy())
 
 
 def _check_loss(name: str, old: pa.Table, new: pa.Table) -> None:
@@ -160,7 +168,9 @@ def _read(source: Source, snapshot: Snapshot, ledger: Ledger) -> pa.Table:
 
     with bar(f"Reading {Path(source.name).name}", None, "documents") as progress:
         for document in source.documents():
-            digest = hashlib.blake2b(document.key.encode(), digest_size=8).digest()
+            # Unrelated files both count their rows from 1, so a number names a document only with its title.
+            identity = f"{document.key} {document.title}" if document.key.isdigit() else document.key
+            digest = hashlib.blake2b(identity.encode(), digest_size=8).digest()
             own = document.date
             period = (own.first.toordinal(), own.day.toordinal()) if own else (0, 0)
             shared = (snapshot.id, place, int.from_bytes(digest, signed=True), document.key, *period)

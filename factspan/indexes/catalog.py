@@ -5,7 +5,7 @@ worked out again at every commit, since snapshots may be added in any order:
 
     visible    the first day on which the occurrence may be searched
     replaced   the day on which a later version of its document takes over
-    withdrawn  in a private index, the day on which its source was added again
+    withdrawn  in a private index, the day on which its source, or its undated document, was added again
 """
 
 from __future__ import annotations
@@ -44,10 +44,11 @@ def with_timeline(occurrences: pa.Table, snapshots: Sequence[Snapshot], *, world
     )
     days = np.zeros(max(s.id for s in snapshots) + 1, dtype=np.int64)
     added_again = np.full((len(days), max(len(s.sources) for s in snapshots)), NEVER, dtype=np.int64)
+    whole = [s for s in snapshots if not s.partial]
     for s in snapshots:
         days[s.id] = s.date.toordinal()
         for place, name in enumerate(s.sources):
-            later = [t.date.toordinal() for t in snapshots if t.date > s.date and name in t.sources]
+            later = [t.date.toordinal() for t in whole if t.date > s.date and name in t.sources]
             added_again[s.id, place] = NEVER if world else min(later, default=NEVER)
     day, withdrawn = days[snapshot], added_again[snapshot, source]
 
@@ -59,7 +60,10 @@ def with_timeline(occurrences: pa.Table, snapshots: Sequence[Snapshot], *, world
     edited_silently = passage_seen > version_seen
     visible = np.where(dated, np.where(edited_silently, np.maximum(passage_seen, stated), stated), day)
     revised = np.where(dated, _next_greater(stated, document), NEVER)
-    replaced = np.minimum.reduce([revised, _next_greater(day, document), withdrawn])
+    held_again = _next_greater(day, document)
+    replaced = np.minimum.reduce([revised, held_again, withdrawn])
+    if not world:  # whatever file the new version came in
+        withdrawn = np.where(dated, withdrawn, np.minimum(withdrawn, held_again))
 
     for name, column in [("visible", visible), ("replaced", replaced), ("withdrawn", withdrawn)]:
         table = table.append_column(name, [column.astype(np.int32)])
@@ -127,7 +131,9 @@ class Catalog:
         cited = max(current or rows, key=lambda row: (row["visible"], -self._day(row["snapshot"])))
         origin = cited
         if not self._world and not cited["last"]:  # adding a page again, or renaming it, does not renew it
-            origin = min(rows, key=lambda row: row["visible"])
+            for row in sorted(rows, key=lambda row: -row["visible"]):
+                if row["visible"] < origin["visible"] <= row["replaced"]:  # no other text came between
+                    origin = row
         return Standing(
             key=cited["key"],
             snapshot=self._snapshots[cited["snapshot"]].name,

@@ -64,6 +64,8 @@ class Snapshot(msgspec.Struct, frozen=True):
     name: str
     date: datetime.date
     sources: tuple[str, ...]
+    partial: bool = False
+    """Made with --append: it adds to its sources' earlier contents, and withdraws nothing that it lacks."""
     documents: int = 0
     passages: int = 0
     new_passages: int = 0

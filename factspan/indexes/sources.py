@@ -17,17 +17,15 @@ from factspan.text import one_line
 
 MAX_LABEL = 2000
 """Characters in an id or a title."""
-_DATE_KEYS = (
-    "last_modified",
-    "modified",
-    "updated",
-    "updated_at",
+_DATE_KEYS = [
     "date",
-    "published",
-    "created",
-    "created_at",
-)
-"""The first that a row has counts: its text may be as new as its last change."""
+    *(
+        form.format(event)
+        for event in ("modified", "updated", "edited", "published", "created")
+        for form in ("{}", "{} at", "{} on", "{} date", "date {}", "last {}")
+    ),
+]
+"""The latest that a row has counts: its text may be as new as its last change."""
 
 
 @runtime_checkable
@@ -71,7 +69,7 @@ def _document(row: Row) -> Document:
     if max(len(key), len(title)) > MAX_LABEL:
         raise FactspanError(f"the id or title is over {MAX_LABEL:,} characters; shorten it.")
     key = key or title or hashlib.sha256(one_line(text).encode()).hexdigest()[:16]
-    return Document(key, title, text, row.date(*_DATE_KEYS))
+    return Document(key, title, text, row.latest_date(*_DATE_KEYS))
 
 
 def date_in_name(source: Source) -> dates.When | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +21,12 @@ Inputs = dict[str, torch.Tensor]
 
 # Small batches stay in a processor's cache; a GPU wants large ones.
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 32768}
+
+
+# Every FLAN-T5 checkpoint draws this warning, which is no concern of the user's.
+logging.getLogger("transformers.modeling_utils").addFilter(
+    lambda record: "NOT tie" not in record.getMessage()
+)
 
 
 def device() -> torch.device:

@@ -18,6 +18,7 @@ _RANGE = re.compile(
     rf"(?:\bfrom |\bbetween |\()({dates.IN_PROSE})(?: to | until | and | ?[-\u2013] ?)({dates.IN_PROSE})",
     re.I,
 )
+_OTHER_SUBJECT = re.compile(r"\d|\b(?:by|but|then|until)\b")  # "25 days, rising to 30 effective ..."
 _NEAR = 60
 """Characters between an answer and a date that speaks of it."""
 
@@ -37,6 +38,8 @@ class Candidate:
     """Of its passage to the question."""
     gap: int = 0
     """m: the days between the time asked about and the time that the evidence covers."""
+    distance: int = 0
+    """Which of two candidates speaks better for that time: the gap, but far longer for mere hindsight."""
     premature: bool = False
     """The evidence says that the answer began after the time asked about."""
     adjusted: float = 0.0
@@ -60,18 +63,21 @@ def stated_start(answer: str, text: str) -> dates.When | None:
     return next(iter(_dates_near(_START, answer, text)), None)
 
 
-def stated_period(answer: str, text: str) -> tuple[datetime.date, datetime.date] | None:
+def stated_period(answer: str, text: str, *, bracketed: bool) -> tuple[datetime.date, datetime.date] | None:
     """The first and last day in "Cameron was prime minister from 2010 to 2016" or "Cameron (2010-2016)"."""
-    found = _dates_near(_RANGE, answer, text)
+    found = _dates_near(_RANGE, answer, text if bracketed else text.replace("(", " "))
     return (found[0].first, found[1].day) if found else None
+
+
+def sentence_of(answer: str, text: str) -> str:
+    return next((sentence for sentence in sentences(text) if answer in sentence), "")
 
 
 def _dates_near(pattern: re.Pattern[str], answer: str, text: str) -> list[dates.When]:
     """The dates of a match shortly after the answer, or at the start of its sentence."""
-    sentence = next((sentence for sentence in sentences(text) if answer in sentence), "")
-    before, _, after = sentence.partition(answer or ".")
+    before, _, after = sentence_of(answer, text).partition(answer or ".")
     match = pattern.search(after)
-    if not match or match.start() > _NEAR:
+    if not match or match.start() > _NEAR or _OTHER_SUBJECT.search(after[: match.start()]):
         match = pattern.match(before)
     try:
         return list(map(dates.parse, match.groups())) if match else []

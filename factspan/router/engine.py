@@ -152,7 +152,7 @@ class Engine:
 
 def _once_each(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Of two readings of one passage that agree, the better stands."""
-    ranked = sorted(candidates, key=lambda c: (not c.withdrawn, -c.gap, c.confidence))
+    ranked = sorted(candidates, key=lambda c: (not c.withdrawn, -c.distance, c.confidence))
     return list({(c.answer, c.evidence and (c.evidence.id, c.evidence.text)): c for c in ranked}.values())
 
 

@@ -6,33 +6,45 @@ import re
 from dataclasses import replace
 from datetime import date
 
-from factspan.qa.candidates import Candidate, stated_period
+from factspan.qa.candidates import Candidate, sentence_of, stated_period
 from factspan.router.reading import Reading
+
+HINDSIGHT = 10
+"""Text written after the time asked about, and silent on it, counts as this many times further off
+than the version that was in force then."""
 
 
 def placed(candidate: Candidate, reading: Reading) -> Candidate:
-    """The candidate with its `gap`, and marked if its answer began only after the time asked about."""
-    period = reading.period
-    first, last = _covered(candidate, reading)
-    gap = max((first - period.day).days, (period.first - last).days, 0)
-    stated = candidate.since or (reading.target and _stated(candidate))
-    return replace(candidate, gap=gap, premature=bool(stated) and first > period.day)
+    """The candidate with its `gap` and `distance`, and marked if its answer began only later."""
+    period, written, evidence = reading.period, candidate.date.day, candidate.evidence
 
+    def days_to(first: date, last: date) -> int:
+        return max((first - period.day).days, (period.first - last).days, 0)
 
-def _stated(candidate: Candidate) -> tuple[date, date] | None:
-    return stated_period(candidate.answer, candidate.evidence.text) if candidate.evidence else None
-
-
-def _covered(candidate: Candidate, reading: Reading) -> tuple[date, date]:
-    written, evidence, target = candidate.date.day, candidate.evidence, reading.target
-    if candidate.since:
-        return candidate.since.first, max(written, candidate.since.first)
-    if not target:
-        return written, written
+    if stated := _stated(candidate, reading):
+        gap = days_to(*stated)
+        return replace(candidate, gap=gap, distance=gap, premature=stated[0] > period.day)
     if not evidence:  # asked about a time before its cutoff, a model answers about that time
-        return date.min, written
-    if stated := _stated(candidate):
-        return stated
-    if target.first <= written and re.search(rf"\b{target.day.year}\b", f"{evidence.title} {evidence.text}"):
-        return target.first, written
-    return written, written
+        gap = days_to(date.min if reading.target else written, written)
+        return replace(candidate, gap=gap, distance=gap)
+
+    def names_target(text: str) -> bool:
+        return period.day != reading.question.as_of and bool(re.search(rf"\b{period.day.year}\b", text))
+
+    gap = days_to(written, written)
+    distance = gap * (HINDSIGHT if written > period.day else 1)
+    if names_target(f"{evidence.title} {sentence_of(candidate.answer, evidence.text)}"):
+        gap = distance = 0
+    elif written > period.day and names_target(evidence.text):  # it may speak of that year, or may not
+        gap = 0
+    return replace(candidate, gap=gap, distance=distance)
+
+
+def _stated(candidate: Candidate, reading: Reading) -> tuple[date, date] | None:
+    """The days for which the evidence says that the answer held."""
+    if candidate.since:
+        return candidate.since.first, max(candidate.date.day, candidate.since.first)
+    if candidate.evidence and (reading.target or reading.in_present_tense):
+        # In brackets, years are as often a life or a career as a term of office.
+        return stated_period(candidate.answer, candidate.evidence.text, bracketed=bool(reading.target))
+    return None

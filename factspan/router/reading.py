@@ -35,18 +35,35 @@ class Reading:
         """The time asked about."""
         return self.target or When(self.question.as_of)
 
+    @property
+    def in_present_tense(self) -> bool:
+        return _in_present_tense(self.question.text)
+
 
 # A date sets the clock only where its phrase ends: "in 2018" does, "in 2018 World Cup" does not.
-_PHRASE_ENDS = rf"(?=\s*(?:$|[,?.!;]|(?:{'|'.join(sorted(FUNCTION_WORDS))})\b))"
-_ABSOLUTE = re.compile(
-    rf"\b(?:as of|as at|back in|in|on|during) (?:the year )?({dates.IN_PROSE}){_PHRASE_ENDS}", re.I
+_PHRASE_ENDS = (
+    rf"(?!,? (?:and|or|to) (?:in )?\d)(?=\s*(?:$|[,?.!;]|(?:{'|'.join(sorted(FUNCTION_WORDS))})\b))"
 )
-_COUNTS = {"a": 1, "an": 1, **NUMBER_WORDS}
-_RELATIVE = re.compile(
-    r"(?<!the )\b(?:as of )?(?:(yesterday)|(last|this|next) (year|month|week)"
-    rf"|(\d{{1,3}}|{'|'.join(_COUNTS)}) (year|month|week|day)s? ago)(?! of\b){_PHRASE_ENDS}",
+_ABSOLUTE = re.compile(
+    r"\b(?:as of|as at|back in|in|on|during|at the (?:start|end) of) (?:the year |early |late |mid[- ])?"
+    rf"({dates.IN_PROSE}){_PHRASE_ENDS}",
     re.I,
 )
+_COUNTS = {"a": 1, "an": 1, "last": 1, "this": 0, "next": -1, **NUMBER_WORDS}
+_RELATIVE = re.compile(
+    r"\b(?:(as of|for|in|of|during|the|since|until|before|after|by|from|than) )?"
+    r"(?:yesterday|(last|this|next) (year|month|week)"
+    rf"|(\d{{1,3}}|{'|'.join(_COUNTS)}) (year|month|week|day)s? ago)"
+    rf"(?:(['\u2019]s)\b|(?! of\b){_PHRASE_ENDS})",
+    re.I,
+)
+_OPENS_A_RANGE = frozenset({"the", "since", "until", "before", "after", "by", "from", "than"})
+_STEPS = {
+    "year": relativedelta(years=1),
+    "month": relativedelta(months=1),
+    "week": relativedelta(weeks=1),
+    "day": relativedelta(days=1),
+}
 _OF_A_WORK = frozenset(
     "antagonist character characters hero narrator novel plot protagonist theme themes villain".split()  # noqa: SIM905
 )
@@ -54,74 +71,77 @@ _OF_A_WORK = frozenset(
 _OPEN_ENDED = {
     "yes/no": r"(?:is|are|was|were|do|does|did|can|could|should|has|have"
     r"|(?:will|may|must) (?:the|i|we|it|there))"
-    r"\b(?!.*\b(?:or|who|what|which|when|where|how)\b)",
+    r"\b(?! you (?:please )?(?:tell|know|give|name|find|remind)\b"
+    r"|.*\b(?:or|who|what|which|when|where|how)\b)",
     "how-to": r"how (?:to|(?:do|can|should|would) (?:i|we|you|one))\b",
     "why": r"(?:why|how come|explain)\b",
     "list": r"(?:list (?:all|every|the)|name (?:all|every)|(?:what|who|which) are all)\b",
 }
 
 
+@dataclass(frozen=True)
+class _Phrase:
+    match: re.Match[str]
+    target: When
+    dated: str
+    plain: str = ""
+
+
 def read(question: Question) -> Reading:
     text = question.text
     kind = next((kind for kind, start in _OPEN_ENDED.items() if re.match(start, text, re.I)), None)
-    found = _absolute(text) or _relative(text, question.as_of)
-    if found:
-        match, target, phrase = found
-        before, after = text[: match.start()], text[match.end() :]
-        plain = re.sub(r" ?,? ?(?=[?.!]*$)", "", f"{before.rstrip(' ,')} {after.lstrip(' ,')}").strip()
+    if phrase := _absolute(text) or _relative(text, question.as_of):
+        before, after = text[: phrase.match.start()], text[phrase.match.end() :]
+        plain = " ".join(filter(None, [before.rstrip(" ,"), phrase.plain, after.lstrip(" ,")]))
         if WORD.search(plain):
             # A year or month that is still going on means now.
-            now = target.first <= question.as_of <= target.day
+            now = phrase.target.first <= question.as_of <= phrase.target.day
+            target = When(question.as_of) if now else phrase.target
             return Reading(
-                question, plain, before + phrase + after, When(question.as_of) if now else target, kind
+                question, re.sub(r" (?=[?.!]+$)", "", plain), before + phrase.dated + after, target, kind
             )
     return Reading(question, text, text, None, kind)
 
 
-def _absolute(text: str) -> tuple[re.Match[str], When, str] | None:
+def _in_present_tense(text: str) -> bool:
+    return bool({"is", "are", "does", "has", "current", "currently", "now"} & set(words(text)))
+
+
+def _absolute(text: str) -> _Phrase | None:
     matches = list(_ABSOLUTE.finditer(text))
     # "as of" always sets the clock; two other dates are a comparison or a range, not one time.
     matches = [match for match in matches if match[0].lower().startswith("as ")] or matches
     if len(matches) != 1:
         return None
     [match] = matches
-    if re.fullmatch(r"in \d+", match[0], re.I) and _OF_A_WORK & set(words(text)):  # "the narrator in 1984"
-        return None
+    if not match[0].lower().startswith("as "):
+        before = text[: match.start()].lower()
+        names_a_work = re.fullmatch(r"in \d+", match[0], re.I) and _OF_A_WORK & set(words(text))
+        describes = _in_present_tense(text) and re.search(r"(?:ed|born|built|made|written) $", before)
+        # "the narrator in 1984", "who is head of the firm founded in 1998", "in 2015 or in 2016"
+        if names_a_work or describes or re.search(r"\d,? (?:and|or) $", before):
+            return None
     try:
-        return match, dates.parse(match[1]), match[0]
+        return _Phrase(match, dates.parse(match[1]), match[0])
     except FactspanError:
         return None
 
 
-def _relative(text: str, as_of: date) -> tuple[re.Match[str], When, str] | None:
+def _relative(text: str, as_of: date) -> _Phrase | None:
     if not (match := _RELATIVE.search(text)):
         return None
-    yesterday, which, period, count, step = (group and group.lower() for group in match.groups())
-    unit = "day" if yesterday else period or step
-    back = (
-        {"last": 1, "this": 0, "next": -1}[which]
-        if which
-        else 1
-        if yesterday
-        else int(_COUNTS.get(count, count))
-    )
+    preposition, which, period, count, step, possessive = ((group or "").lower() for group in match.groups())
+    if preposition in _OPENS_A_RANGE:
+        return None
+    unit, back = period or step or "day", which or count or "1"
     try:
-        day = as_of - back * _STEPS[unit]
+        day = as_of - int(_COUNTS.get(back, back)) * _STEPS[unit]
     except (ValueError, OverflowError):
         return None
     precision = {"year": Precision.YEAR, "month": Precision.MONTH}.get(unit, Precision.DAY)
     named = When.of(*(day.year, day.month, day.day)[:precision])
-    # "Last year" is the whole of it; "two years ago" is this time of that year.
-    return (
-        match,
-        named if which else When(day),
-        f"{'on' if precision == Precision.DAY else 'in'} {named.spelled()}",
-    )
-
-
-_STEPS = {
-    "year": relativedelta(years=1),
-    "month": relativedelta(months=1),
-    "week": relativedelta(weeks=1),
-    "day": relativedelta(days=1),
-}
+    target = named if which else When(day)  # "last year" is all of it; "two years ago" is this time of it
+    if possessive:
+        article = f"{preposition} the".strip()
+        return _Phrase(match, target, f"{article} {named.spelled()}", article)
+    return _Phrase(match, target, f"{'on' if precision == Precision.DAY else 'in'} {named.spelled()}")

@@ -12,9 +12,12 @@ from factspan.qa.candidates import Candidate
 from factspan.text import normalise, words
 
 Rerank = Callable[[Sequence[Candidate], Lifetime, float], list[Candidate]]
-"""Candidates with `adjusted` set, best first. The last argument is the c below which evidence is weak."""
+"""Candidates with `adjusted` set, best first. The last argument is the c below which we abstain."""
 
-CONFIDENT = 0.5
+CREDIBLE, CONFIDENT = 0.25, 0.5
+"""The c from which a reading counts against its own document's past, and against other documents."""
+MENTION = 0.4
+"""What is left of an answer that is merely named, beside one that is said to hold still."""
 DOUBT = 0.5
 """How much of a rival's confidence counts against an answer that it has reason to displace."""
 SUPPORT = 0.5
@@ -44,16 +47,18 @@ def pooled(candidates: Sequence[Candidate], lifetime: Lifetime, weak: float) -> 
         replace(c, adjusted=adjusted(c, lifetime_on(c.date.day, c, lifetime)) * (not c.premature))
         for c in candidates
     ]
-    strong = [c for c in aged if c.confidence >= weak and not c.premature and not c.withdrawn]
+    strong = [c for c in aged if c.confidence >= CREDIBLE and not c.premature and not c.withdrawn]
     groups: dict[str, list[Candidate]] = {}
     for candidate in aged:
-        groups.setdefault(normalise(candidate.answer), []).append(_challenged(candidate, strong))
-    ranked = _ranked([c for group in groups.values() for c in _supported(group, strong, weak)])
+        groups.setdefault(normalise(candidate.answer), []).append(
+            _vindicated(_challenged(candidate, strong), strong)
+        )
+    ranked = _ranked([c for group in groups.values() for c in _supported(group, strong)])
 
     # Good evidence, however old, is a better answer than a fresh guess or a withdrawn page.
-    if ranked and (ranked[0].confidence < weak or ranked[0].withdrawn):
+    if ranked and ((top := ranked[0]).confidence < weak or top.withdrawn):
         standing = (c for c in ranked if c.confidence >= weak and not (c.premature or c.replaced))
-        if better := next(standing, None):
+        if better := next((c for c in standing if top.withdrawn or c.distance > top.distance), None):
             ranked = [better, *(c for c in ranked if c is not better)]
     return ranked
 
@@ -62,7 +67,9 @@ RERANKS: dict[str, Rerank] = {"pooled": pooled, "argmax": argmax}
 
 
 def _ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
-    return sorted(candidates, key=lambda c: (c.adjusted, not c.premature, -c.gap, c.confidence), reverse=True)
+    return sorted(
+        candidates, key=lambda c: (c.adjusted, not c.premature, -c.distance, c.confidence), reverse=True
+    )
 
 
 def _challenged(candidate: Candidate, strong: Sequence[Candidate]) -> Candidate:
@@ -73,14 +80,27 @@ def _challenged(candidate: Candidate, strong: Sequence[Candidate]) -> Candidate:
             continue
         if _overrules(rival, candidate):
             lowest = min(lowest, min(candidate.adjusted, rival.adjusted) * (1 - rival.confidence))
-        elif _contradicts_later(rival, candidate) or _is_ongoing_against_mention(rival, candidate):
+        elif _is_ongoing_against_mention(rival, candidate):
+            lowest = min(lowest, candidate.adjusted * MENTION)
+        elif _contradicts_later(rival, candidate):
             lowest = min(lowest, candidate.adjusted * (1 - DOUBT * rival.confidence))
     return replace(candidate, adjusted=lowest)
 
 
+def _vindicated(candidate: Candidate, strong: Sequence[Candidate]) -> Candidate:
+    """c is low beside a close rival of the same date. What that rival loses as a mention comes back."""
+    mentions = [
+        r.adjusted for r in strong if r.date == candidate.date and _is_ongoing_against_mention(candidate, r)
+    ]
+    if candidate.confidence < CREDIBLE or candidate.premature or not mentions:
+        return candidate
+    regained = (1 - MENTION) * max(mentions) * (1 - candidate.confidence) / candidate.confidence
+    return replace(candidate, adjusted=candidate.adjusted * (1 + regained))
+
+
 def _overrules(rival: Candidate, old: Candidate) -> bool:
     """A later version of the same document, or an answer that began after the old one was written."""
-    if not rival.evidence or rival.gap >= old.gap:
+    if not rival.evidence or rival.distance >= old.distance:
         return False
     # Asked about the past, it is the earlier version that overrules.
     revised = old.replaced or rival.date.day < old.date.day
@@ -91,13 +111,15 @@ def _overrules(rival: Candidate, old: Candidate) -> bool:
 
 
 def _contradicts_later(rival: Candidate, old: Candidate) -> bool:
-    newer = rival.evidence is not None and rival.gap < old.gap
+    newer = rival.evidence is not None and rival.distance < old.distance
     return newer and rival.confidence >= CONFIDENT and _differ(rival, old)
 
 
 def _is_ongoing_against_mention(rival: Candidate, other: Candidate) -> bool:
     """ "X, since 2020" says that X still holds; a passage that only names Y may be telling history."""
-    return bool(rival.since) and not other.since and rival.gap <= other.gap and _differ(rival, other)
+    return (
+        bool(rival.since) and not other.since and rival.distance <= other.distance and _differ(rival, other)
+    )
 
 
 def _differ(one: Candidate, other: Candidate) -> bool:
@@ -106,7 +128,7 @@ def _differ(one: Candidate, other: Candidate) -> bool:
     return not (mine <= theirs or theirs <= mine)
 
 
-def _supported(group: Sequence[Candidate], strong: Sequence[Candidate], weak: float) -> list[Candidate]:
+def _supported(group: Sequence[Candidate], strong: Sequence[Candidate]) -> list[Candidate]:
     """One answer's candidates. Its newest good source speaks for it, and carries their joint confidence."""
     best, *others = _ranked(group)
     counted = [best]
@@ -115,8 +137,12 @@ def _supported(group: Sequence[Candidate], strong: Sequence[Candidate], weak: fl
         if not (outdated or other.withdrawn or any(_same_source(other, c) for c in counted)):
             counted.append(other)
     joint = 1 - (1 - best.adjusted) * math.prod(1 - SUPPORT * c.adjusted for c in counted[1:])
-    good = [c for c in group if c.confidence >= weak and c.evidence and not (c.withdrawn or c.premature)]
-    speaker = max(good, key=lambda c: (-c.gap, c.adjusted), default=best)
+    good = [
+        c
+        for c in group
+        if c.confidence >= min(best.confidence, CONFIDENT) and c.evidence and not (c.withdrawn or c.premature)
+    ]
+    speaker = max(good, key=lambda c: (-c.distance, c.adjusted), default=best)
     # The others fall a hair behind, so that the speaker wins a tie.
     return [
         replace(c, adjusted=max(joint, best.adjusted) if c is speaker else c.adjusted * (1 - 1e-9))

@@ -39,7 +39,10 @@ def lifetimes(
             "This takes a list of questions, and as many answers if any; use `lifetime` for one."
         )
     texts = [checked(question) for question in questions]
-    given = [None if a is None else one_line(str(a)[:200]) for a in answers or [None] * len(texts)]
+    given = [
+        None if a is None else one_line(str(a)[:200])
+        for a in ([None] * len(texts) if answers is None else answers)
+    ]
     return list(_model(profile).predict(texts, given))
 
 

@@ -6,7 +6,7 @@ import random
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +31,9 @@ from factspan.router.parts import Parts
 from factspan.text import exact_match, normalise
 
 LEAST_EXAMPLES = 50
-UNANSWERABLE = 0.3
-"""This share of the questions is asked a second time, with the passages that hold the answer hidden."""
+# These shares of the questions are asked again as unanswerable: without the passages that hold the
+# answer, and without anything from those passages' articles.
+_WITHOUT_PASSAGES, _WITHOUT_ARTICLES = 0.15, 0.3
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Labelled:
     question: str
     guess: Guess
     right: bool
+    weight: float = 1.0
 
 
 def _fresh(question: Question, written: When, lifetime: Lifetime) -> bool:
@@ -66,9 +68,7 @@ def reader_examples(parts: Parts, questions: Sequence[Question]) -> Iterator[Lab
     for batch in in_batches(_with_lifetimes(parts, questions), "Reading", "questions"):
         cases = list(zip(batch, parts.retriever.search([question for question, _ in batch]), strict=True))
         cases += [
-            ((question, lifetime), [hit for hit in hits if not _holds_answer(hit, question)])
-            for (question, lifetime), hits in cases
-            if rng.random() < UNANSWERABLE
+            (case, hidden) for case, hits in cases for hidden in _unanswerable(case[0], hits, rng.random())
         ]
         asked = [question for (question, _), _ in cases]
         shortlists = parts.retriever.shortlist(asked, [hits for _, hits in cases])
@@ -79,8 +79,14 @@ def reader_examples(parts: Parts, questions: Sequence[Question]) -> Iterator[Lab
                     yield Labelled(question.text, guess, exact_match(guess.answer, question.answers))
 
 
-def _holds_answer(hit: Hit, question: Question) -> bool:
-    return any(f" {normalise(answer)} " in f" {normalise(hit.passage)} " for answer in question.answers)
+def _unanswerable(question: Question, hits: Sequence[Hit], draw: float) -> Iterator[list[Hit]]:
+    answers = [f" {normalise(answer)} " for answer in question.answers]
+    holding = [hit for hit in hits if any(answer in f" {normalise(hit.passage)} " for answer in answers)]
+    if draw < _WITHOUT_PASSAGES:
+        yield [hit for hit in hits if hit not in holding]
+    elif draw < _WITHOUT_PASSAGES + _WITHOUT_ARTICLES:
+        articles = {hit.evidence.title or hit.evidence.id for hit in holding}
+        yield [hit for hit in hits if (hit.evidence.title or hit.evidence.id) not in articles]
 
 
 def fit_calibrator(examples: Sequence[Labelled], models: str, kind: str = "scores") -> Calibrator:
@@ -98,14 +104,16 @@ def fit_calibrator(examples: Sequence[Labelled], models: str, kind: str = "score
     settings: dict[str, object] = {"objective": "binary:logistic", "seed": 0, "subsample": 0.7}
     if kind == "scores":  # a higher score never lowers c, which carries over to other corpora
         rising = f"({','.join('1' * table.shape[1])})"
-        settings |= {"max_depth": 3, "eta": 0.05, "min_child_weight": 3, "monotone_constraints": rising}
+        settings |= {"max_depth": 5, "eta": 0.05, "min_child_weight": 5, "monotone_constraints": rising}
     else:
         settings |= {"max_depth": 10, "eta": 0.1, "colsample_bytree": 0.3, "max_bin": 32}
-    data = xgboost.DMatrix(table, labels)
+    data = xgboost.DMatrix(table, labels, weight=[example.weight for example in examples])
     fold = np.array([zlib.crc32(example.question.encode()) % 5 for example in examples])
     folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
-    history = xgboost.cv(settings, data, 600, folds=folds, early_stopping_rounds=20, as_pandas=False)
+    history = xgboost.cv(settings, data, 300 if kind == "scores" else 60, folds=folds, as_pandas=False)
     losses = np.asarray(history["test-logloss-mean"])
+    # The loss is flat about its least, and the fewer the trees, the less sure they are of the surest answers.
+    losses = losses[: np.flatnonzero(losses <= 1.02 * losses.min())[-1] + 1]
     log.info(
         "%d examples, %.0f%% right: held-out log loss %.3f", len(labels), 100 * labels.mean(), losses[-1]
     )
@@ -134,7 +142,9 @@ def train_on_public(parts: Parts, data: DataPack, out: Path, kind: str = "scores
                 add_snapshot(
                     folder, data.path(f"factbook/{day}.jsonl"), date=day, world=True, profile=profile
                 )
-            reader += reader_examples(parts.over(Store.open(Path(folder))), questions)
+            # Their labels list an answer's usual forms; NQ's often count a right answer as wrong.
+            examples = reader_examples(parts.over(Store.open(Path(folder))), questions)
+            reader += [replace(example, weight=2) for example in examples]
     closed_book = list(closed_book_examples(parts, efficientqa(data, profile.closed_book.cutoff)))
     return _write(profile, out, kind, reader=reader, closed_book=closed_book)
 

@@ -80,6 +80,8 @@ def test_replacing_overwrites(add):
         (rows(4), {"date": "2021", "world": True}, "private index"),
         (rows(4), {"date": "2021", "profile": "base"}, "made with the encoder fakes:WordEncoder"),
         (rows(4), {"date": None}, "--date"),
+        (rows(1, 2, 4), {"date": None, "name": "2020-12-31"}, "is dated 2020-12-31"),
+        (rows(1, 2, 4), {"date": None, "name": "2020-12-31", "replace": True}, "--date"),
         (rows(4), {"append": True, "replace": True}, "contradict"),
         ([*rows(4), {"body": "x"}], {"date": "2021"}, 'line 2: the row has no "text"'),
         ([*rows(4), {"text": "x", "date": "03/04/2021"}], {"date": "2021"}, "line 2: .* could be"),

@@ -96,3 +96,27 @@ def test_nothing_later_is_seen_and_nothing_indexed_by_then_is_hidden(fake_profil
 def test_the_last_change_counts_before_the_creation(add):
     add([{"text": "Edited.", "Created": "2015-01-01", "Last Modified": "2020-01-01"}], "2021")
     assert (dated(add.index, "2019-01-01"), dated(add.index, "2020-01-01")) == ({}, {"Edited.": "2020-01-01"})
+
+
+def test_a_revision_in_another_file_withdraws_the_old_text_but_a_shared_row_number_does_not(add):
+    add(
+        [{"id": "page", "text": "Old."}, {"id": 1, "title": "Leave", "text": "Policy."}],
+        "2020",
+        source="a.jsonl",
+    )
+    add(
+        [{"id": "page", "text": "New."}, {"id": 1, "title": "Poem", "text": "Verse."}],
+        "2021",
+        source="b.jsonl",
+    )
+    assert {text for text, e in visible(add.index, "2022-01-01").items() if e.withdrawn or e.replaced} == {
+        "Old."
+    }
+
+
+def test_appending_a_feed_withdraws_nothing_and_keeps_dated_versions(add):
+    add([{"id": "a", "text": "First.", "date": "2018-01-01"}], "2021-01-01")
+    add([{"id": "a", "text": "Second.", "date": "2020-01-01"}], "2021-01-01", append=True)
+    add([{"id": "b", "text": "Third."}], "2021-01-02", append=True)
+    assert list(visible(add.index, "2019-01-01")) == ["First."]
+    assert [evidence.withdrawn for evidence in visible(add.index, "2022-01-01").values()] == [False] * 3

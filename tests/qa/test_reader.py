@@ -44,6 +44,7 @@ def test_a_calibrator_is_used_only_with_its_own_models():
         ("Ann Old takes over, effective June 1, 2022.", "2022-06-01"),
         ("Bo Bun (since 2001); the deputy is Ann Old.", None),
         ("The chair is Ann Old. The club has met since 1901.", None),
+        ("The chair is Ann Old, succeeded by Bo effective 2030.", None),
         ("The chair is Ann Old (since 31 June 2019).", None),
     ],
 )

@@ -20,6 +20,11 @@ MAYOR = "who was the mayor of ashby"
         ("who was mayor last month?", "who was mayor?", "2021-05"),
         ("who was mayor two years ago", "who was mayor", "2019-06-15"),
         ("what was the price yesterday", "what was the price", "2021-06-14"),
+        ("What were the sales for last year?", "What were the sales?", "2020"),
+        ("who won last year's cup", "who won the cup", "2020"),
+        ("who was mayor in March of 2019", "who was mayor", "2019-03"),
+        ("who was mayor as of 2019-03", "who was mayor", "2019-03"),
+        ("who was mayor in early 2019", "who was mayor", "2019"),
         ("who is mayor this year", "who is mayor", "2021-06-15"),
         ("who won in 2002 as of 2019", "who won in 2002", "2019"),
     ],
@@ -36,7 +41,9 @@ def test_a_date_in_the_question_is_its_target(text, plain, target):
         *[
             "who is the main character in 1984",
             "who ruled in the last year of the war",
-            "who won last year's cup",
+            "who has led since last year",
+            "who was mayor in 2015 and 2016",
+            "who is head of the firm founded in 1998",
         ],
         *["what happened on 31 June 2019", "was it warmer in 2015 or in 2016 or in 2017"],
     ],
@@ -58,6 +65,7 @@ def test_relative_dates_follow_as_of_and_are_written_out():
         ("list all the mayors", "list"),
         ("is the mayor Ann or Ned", None),
         ("can you tell me who the mayor is", None),
+        ("Do you know the capital of Peru?", None),
         ("will smith first film", None),
         ("how many mayors are there", None),
     ],
@@ -121,3 +129,28 @@ def test_a_timeline_follows_the_documents_own_dates(run, add):
         ["2019-02-03", "2020-07-08"],
         ["2020-07-08", "Ned"],
     ]
+
+
+def mayor(name):
+    return [{"id": "mayor", "text": f"The mayor of Ashby is {name}."}]
+
+
+@pytest.mark.parametrize("later", ["Ned", "Ned. The hall was built in 2020"])
+def test_the_version_in_force_beats_a_nearer_one_written_afterwards(add, later):
+    add(mayor("Ann"), "2018-01-01")
+    add(mayor(later), "2021-06-01")
+    answer = factspan.open(add.index).ask(f"{MAYOR} in 2020", "2022")
+    assert (answer.answer, answer.abstained) == ("Ann", False)
+
+
+def test_an_ended_term_does_not_answer_a_question_about_now(add):
+    ended = {"text": "The mayor of Ashby was Ann from 2010 to 2016.", "date": "2021-01-01"}
+    add([ended, {"text": "The mayor of Ashby is Ned.", "date": "2020-06-01"}], "2021-01-01")
+    assert factspan.open(add.index).ask("who is the mayor of ashby", "2021-01-02").answer == "Ned"
+
+
+def test_an_answer_that_comes_back_is_new_again(add):
+    for year, name in [(2018, "Ann"), (2020, "Ned"), (2022, "Ann")]:
+        add(mayor(name), source=f"export-{year}-01-01.jsonl")
+    answer = factspan.open(add.index).ask("who is the mayor of ashby", "2022-01-02")
+    assert (answer.answer, answer.evidence.date.isoformat()) == ("Ann", "2022-01-01")

@@ -24,6 +24,7 @@ def said(answer, year, confidence, page=None, text=None, since=None, **standing)
         evidence,
         since=since and When.of(since),
         gap=(TODAY - evidence.date.day).days,
+        distance=(TODAY - evidence.date.day).days,
         premature=(since or 0) > 2021,
     )
 
