@@ -43,7 +43,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
-	@echo "Installing factspan and its dependencies in $(VENV) (about 1.5 GB without a GPU)."
+	@echo "Installing factspan and its dependencies in $(VENV) (about 2 GB without a GPU)."
 	$(call cpu_torch,$(BIN)/pip)
 	$(BIN)/pip install -q -e .
 	@touch $@
