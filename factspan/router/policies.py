@@ -29,6 +29,11 @@ class Policy(Protocol):
         """Whether to retrieve, and why. `confidence` is c, where it is known."""
 
 
+def _still_right(confidence: float | None, p_changed: float) -> float:
+    """c * S(m). A model that gives no c is taken to have been right at its cutoff."""
+    return (1 if confidence is None else confidence) * (1 - p_changed)
+
+
 class Paper:
     """Zhang and Choi's: retrieve when the answer has more likely changed than not."""
 
@@ -48,7 +53,7 @@ class Adaptive:
         changed, reason = Paper().decide(confidence, p_changed)
         if changed:
             return changed, reason
-        if (1 if confidence is None else confidence) * (1 - p_changed) < self.trust:
+        if _still_right(confidence, p_changed) < self.trust:
             return True, "the answer from memory is not sure enough to trust"
         return False, "the answer from memory is likely to be right and to hold still"
 
@@ -74,7 +79,7 @@ class Threshold:
         return cls([-math.inf, *sorted(trusts)[1:], math.inf][below])
 
     def decide(self, confidence: float | None, p_changed: float) -> tuple[bool, str]:
-        if (1 if confidence is None else confidence) * (1 - p_changed) < self.level - 1e-12:
+        if _still_right(confidence, p_changed) < self.level - 1e-12:
             return True, "it is among the least sure answers, which the budget covers"
         return False, "the budget for retrieval goes to answers that are less sure"
 
