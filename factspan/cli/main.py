@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from factspan.cli import ask, evaluate, index, lifetime, train
+from factspan.cli import ask, evaluate, generate, index, lifetime, serve, train, wikipedia
 from factspan.errors import FactspanError
 from factspan.progress import log
 
@@ -26,6 +26,9 @@ app.command()(lifetime.lifetime)
 app.add_typer(index.app, name="index")
 app.command("eval")(evaluate.evaluate)
 app.add_typer(train.app, name="train")
+app.add_typer(generate.app)
+app.add_typer(wikipedia.app)
+app.add_typer(serve.app)
 
 
 def main() -> None:

@@ -13,3 +13,5 @@ class Document:
     title: str
     text: str
     date: When | None = None
+    precut: bool = False
+    """It is one passage already, as a row of DPR's file is, and is not cut again."""

@@ -174,7 +174,8 @@ def _read(source: Source, snapshot: Snapshot, ledger: Ledger) -> pa.Table:
             own = document.date
             period = (own.first.toordinal(), own.day.toordinal()) if own else (0, 0)
             shared = (snapshot.id, place, int.from_bytes(digest, signed=True), document.key, *period)
-            rows.extend((ledger.passage_id(document.title, text), *shared) for text in cut(document.text))
+            texts = [document.text] if document.precut else cut(document.text)
+            rows.extend((ledger.passage_id(document.title, text), *shared) for text in texts)
             if len(rows) >= 65536:
                 flush()
             progress.update()

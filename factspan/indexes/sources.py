@@ -37,6 +37,28 @@ class Source(Protocol):
     def documents(self) -> Iterator[Document]: ...
 
 
+class Chunk(Protocol):
+    """A few seconds of parsing, which can be pickled and done in another process."""
+
+    @property
+    def end(self) -> int:
+        """The position from which its source goes on."""
+
+    def documents(self) -> Iterator[Document]: ...
+
+
+@runtime_checkable
+class Chunked(Source, Protocol):
+    """A source so large that it is parsed on all cores, and that a killed build must not read again."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Differs whenever the same position could give other documents."""
+
+    def chunks(self, start: int = 0) -> Iterator[Chunk]:
+        """In order, from the beginning or from a chunk's `end`."""
+
+
 @dataclass(frozen=True)
 class Listed:
     """Documents already in memory."""
