@@ -26,6 +26,7 @@ def ask(
         typer.Option(metavar="SHARE", help="Look up about this share of questions, the least sure."),
     ] = None,
     rerank: options.Rerank = None,
+    backend: options.Backend = None,
     profile: options.Profile = None,
 ) -> None:
     """Answer a question, a file of them, or the ones you type."""
@@ -38,7 +39,9 @@ def ask(
     questions = (
         read_questions(file, day) if file else [] if question is None else [as_question(question, day)]
     )
-    engine = factspan.open(index, profile=profile, policy=policy, rerank=rerank, budget=budget)
+    engine = factspan.open(
+        index, profile=profile, policy=policy, rerank=rerank, budget=budget, backend=backend
+    )
     session = Session(engine, day, sentence=not no_sentence, json=json)
     if not questions:
         session.run()
@@ -51,10 +54,11 @@ def timeline(
     index: options.Index,
     as_of: options.AsOf = None,
     json: options.Json = False,
+    backend: options.Backend = None,
     profile: options.Profile = None,
 ) -> None:
     """Show the answer at each date that the index covers, merged into periods."""
-    periods = factspan.open(index, profile=profile).timeline(question, as_of)
+    periods = factspan.open(index, profile=profile, backend=backend).timeline(question, as_of)
     if not periods:
         print("The index gives no answer at any date.", file=sys.stderr)
     elif json:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from factspan.profiles import BACKENDS
+
 Index = Annotated[Path, typer.Option("--index", metavar="DIR", help="The index's folder.")]
 OptionalIndex = Annotated[
     Path | None,
@@ -30,6 +32,9 @@ Policy = Annotated[
 ]
 Rerank = Annotated[
     str | None, typer.Option("--rerank", metavar="pooled|argmax", help="How to choose among the candidates.")
+]
+Backend = Annotated[
+    str | None, typer.Option("--backend", metavar="NAME", help=f"How to search: {', '.join(BACKENDS)}.")
 ]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
 Data = Annotated[

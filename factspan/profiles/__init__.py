@@ -12,12 +12,15 @@ from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
 
-from factspan.errors import FactspanError
+from factspan.errors import FactspanError, choice
 
 DEFAULT = "base"
 _BUILT_IN = Path(__file__).parent
 _EXTENSION = "profile.toml"
-_OF_THE_MODEL = ("revision", "weights")
+_OF_THE_MODEL = ("revision", "weights", "prebuilt")
+BY_WORDS = ("bm25", "hybrid")
+"""The search back ends whose scores are not the encoder's."""
+BACKENDS = ("auto", "cpu", "faiss-gpu", "faiss-gpu-ivf", "triton", "torch", *BY_WORDS)
 
 Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
@@ -59,6 +62,9 @@ class EncoderSpec(ModelSpec, frozen=True, kw_only=True):
     question_model: str = ""
     """For an encoder with a tower of its own for questions."""
     question_revision: str = ""
+    prebuilt: str = ""
+    """Pyserini's name for an index of DPR's 2018 passages made with this encoder, which `make index`
+    imports instead of encoding."""
 
 
 class ReaderSpec(ModelSpec, frozen=True, kw_only=True):
@@ -80,6 +86,16 @@ class RetrievalSpec(Section, frozen=True, kw_only=True):
     search_margin: Margin
     read: Count
     read_margin: Margin
+    backend: str = "auto"
+
+    def __post_init__(self) -> None:
+        choice("search back end", self.backend, BACKENDS)
+
+
+class WikipediaSpec(Section, frozen=True, kw_only=True):
+    words: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 0
+    """Cut a page's prose alone into passages of this many words, as DPR did; 0 keeps paragraphs,
+    infoboxes and tables."""
 
 
 class RouterSpec(Section, frozen=True, kw_only=True):
@@ -102,11 +118,20 @@ class Profile(Section, frozen=True, kw_only=True):
     verbalizer: VerbalizerSpec
     retrieval: RetrievalSpec
     router: RouterSpec
+    wikipedia: WikipediaSpec = WikipediaSpec()
 
     @property
     def reading_models(self) -> str:
         """The models whose scores the reader's calibrator sees."""
-        return " + ".join(spec.identity for spec in (self.encoder, self.passage_reranker, self.reader))
+        models = [spec.identity for spec in (self.encoder, self.passage_reranker, self.reader)]
+        return " + ".join([*models, self.retrieval.backend] if self.retrieval.backend in BY_WORDS else models)
+
+    def searching(self, backend: str | None) -> Profile:
+        """This profile with another search back end, if one is named."""
+        retrieval = RetrievalSpec(
+            **msgspec.structs.asdict(self.retrieval) | {"backend": backend or self.retrieval.backend}
+        )
+        return msgspec.structs.replace(self, retrieval=retrieval)
 
 
 ProfileLike = str | Path | Profile

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -11,6 +12,7 @@ from factspan import dates, profiles
 from factspan.data.pack import everyday_questions
 from factspan.data.questions import Question, QuestionLike, as_question
 from factspan.errors import FactspanError, choice, located
+from factspan.indexes.manifest import Manifest
 from factspan.indexes.store import Store
 from factspan.progress import in_batches
 from factspan.qa.candidates import Candidate
@@ -48,6 +50,17 @@ class Engine:
             raise FactspanError("--budget is a share from 0 to 1, in place of --policy; correct it.")
         if budget is not None and not (self.store and self.parts.remembers):
             raise FactspanError("--budget chooses between memory and an index, so it needs a world index.")
+
+    def refreshed(self) -> Engine:
+        """This engine if its index is as it was; otherwise the same loaded models over its present state."""
+        if not self.store or Manifest.read(self.store.folder) == self.store.manifest:
+            return self
+        other = copy(self)
+        other.store = Store.open(self.store.folder)
+        other.store.manifest.require_encoder(self.profile.encoder, self.store.folder)
+        other.parts = self.parts.over(other.store)
+        other.stages = Stages(other.parts)
+        return other
 
     def ask(
         self, question: QuestionLike, as_of: dates.DateLike | None = None, *, sentence: bool = True
@@ -163,6 +176,7 @@ def open(
     policy: str | Policy | None = None,
     rerank: str | None = None,
     budget: float | None = None,
+    backend: str | None = None,
     **own: Unpack[OwnParts],
 ) -> Engine:
     """An engine over an index, or without one the closed-book model alone. Models load when first needed.
@@ -170,7 +184,9 @@ def open(
     The profile is the index's own by default. Any part may be given as an object, as in `reader=...`.
     """
     store = None if index is None else Store.open(Path(index))
-    chosen = profiles.load(profile or (store.manifest.profile if store else None))
+    chosen = profiles.load(profile or (store.manifest.profile if store else None)).searching(backend)
+    if backend and "search" in own:
+        raise FactspanError("There is both `backend` and `search`; give one of them.")
     if store:
         store.manifest.require_encoder(chosen.encoder, store.folder)
     return Engine(Stages(Parts(chosen, store, own)), policy, rerank, budget)
