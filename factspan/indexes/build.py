@@ -45,6 +45,8 @@ def add_snapshot(
     replace: bool = False,
     profile: profiles.ProfileLike | None = None,
     encoder: Encoder | None = None,
+    limit: int | None = None,
+    ray: str | None = None,
 ) -> Added:
     """Put sources into an index as one dated snapshot, making the index if there is none.
 
@@ -53,6 +55,8 @@ def add_snapshot(
     folder = Path(index)
     if append and replace:
         raise FactspanError("--append and --replace contradict each other; give one of them.")
+    if ray:
+        raise FactspanError("Building on Ray is not available yet; drop --ray.")
     listed = [sources] if isinstance(sources, str | Path | Source) else sources
     readers = {s.name: s for s in (RowFile(s) if isinstance(s, str | Path) else s for s in listed)}
     if not readers:
@@ -72,10 +76,11 @@ def add_snapshot(
             id=old.id if old else max((s.id + 1 for s in manifest.snapshots), default=0),
             name=name,
             date=day,
-            partial=kept.partial if kept else append,
+            appended=kept.appended if kept else append,
+            partial=limit is not None,
             sources=tuple(dict.fromkeys([*(kept.sources if kept else ()), *readers])),
         )
-        new = pa.concat_tables(_read(source, snapshot, ledger) for source in readers.values())
+        new = pa.concat_tables(_read(source, snapshot, ledger, limit) for source in readers.values())
         if not stated and not new["last"].to_numpy().all():
             raise FactspanError("Some rows have no date; say when they were current with --date.")
 
@@ -155,7 +160,7 @@ def _check_loss(name: str, old: pa.Table, new: pa.Table) -> None:
         )
 
 
-def _read(source: Source, snapshot: Snapshot, ledger: Ledger) -> pa.Table:
+def _read(source: Source, snapshot: Snapshot, ledger: Ledger, limit: int | None) -> pa.Table:
     """The occurrences of a source's passages. The texts that are new wait in the ledger."""
     place = snapshot.sources.index(source.name)
     tables: list[pa.Table] = []
@@ -179,6 +184,8 @@ def _read(source: Source, snapshot: Snapshot, ledger: Ledger) -> pa.Table:
             if len(rows) >= 65536:
                 flush()
             progress.update()
+            if limit and sum(map(len, tables)) + len(rows) >= limit:
+                break
     flush()
     if not tables:
         raise FactspanError(f'{source.name} has no documents; put one {{"text": ...}} on each line.')

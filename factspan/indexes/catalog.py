@@ -44,7 +44,7 @@ def with_timeline(occurrences: pa.Table, snapshots: Sequence[Snapshot], *, world
     )
     days = np.zeros(max(s.id for s in snapshots) + 1, dtype=np.int64)
     added_again = np.full((len(days), max(len(s.sources) for s in snapshots)), NEVER, dtype=np.int64)
-    whole = [s for s in snapshots if not s.partial]
+    whole = [s for s in snapshots if not (s.appended or s.partial)]
     for s in snapshots:
         days[s.id] = s.date.toordinal()
         for place, name in enumerate(s.sources):

@@ -64,8 +64,10 @@ class Snapshot(msgspec.Struct, frozen=True):
     name: str
     date: datetime.date
     sources: tuple[str, ...]
-    partial: bool = False
+    appended: bool = False
     """Made with --append: it adds to its sources' earlier contents, and withdraws nothing that it lacks."""
+    partial: bool = False
+    """Made with a limit: it holds only the beginning of its sources."""
     documents: int = 0
     passages: int = 0
     new_passages: int = 0
