@@ -1,0 +1,5 @@
+"""`factspan generate`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`factspan serve`."""
+
+import typer
+
+app = typer.Typer()

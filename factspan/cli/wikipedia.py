@@ -1,0 +1,5 @@
+"""The commands that read Wikipedia."""
+
+import typer
+
+app = typer.Typer()
