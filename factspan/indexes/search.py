@@ -7,7 +7,6 @@ inverted lists, so that a new shard leaves the others as they are.
 from __future__ import annotations
 
 import math
-import weakref
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -82,17 +81,18 @@ class Compressed:
         index = faiss.deserialize_index(self._quantiser)
         # A vector is listed under its nearest centroid, but a question wants the highest inner products.
         index.quantizer.metric_type = faiss.METRIC_INNER_PRODUCT
-        readers = [faiss.ZeroCopyIOReader(faiss.swig_ptr(lists), lists.size) for lists in self._lists]
-        parts = [faiss.read_InvertedLists(reader) for reader in readers]
-        pointers = faiss.InvertedListsPtrVector()
-        for part in parts:
-            part.thisown = True
-            pointers.push_back(part)
-        stacked = faiss.HStackInvertedLists(pointers.size(), pointers.data())
+        parts, owners = faiss.InvertedListsPtrVector(), []
+        for lists in self._lists:
+            # FAISS never sees a path: on Windows it fails on many.
+            part = faiss.read_InvertedLists(faiss.ZeroCopyIOReader(faiss.swig_ptr(lists), lists.size))
+            owner = faiss.IndexIVFFlat()  # only an index can free them: Python's `thisown` crashes at exit
+            owner.nlist, owner.code_size = index.nlist, index.code_size
+            owner.replace_invlists(part, True)
+            parts.push_back(part)
+            owners.append(owner)
+        stacked = faiss.HStackInvertedLists(parts.size(), parts.data())
         index.replace_invlists(stacked, False)
-        index.ntotal = self._passages
-        parts.append(stacked)
-        weakref.finalize(index, parts.clear)  # keeps them alive, but not past the unloading of FAISS
+        index.ntotal, index.referenced_objects = self._passages, [stacked, owners]
         return index
 
     def __call__(self, questions: Floats, allowed: Allowed, k: int) -> list[Found]:
