@@ -14,6 +14,15 @@ from factspan.errors import FactspanError, choice
 app = typer.Typer(help="Make the trained weights again, or fit them to your own data.", no_args_is_help=True)
 
 Epochs = Annotated[int | None, typer.Option(min=1, help="Passes over the data.")]
+Prompt = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME", help="encoder-textual, encoder-linear, decoder-textual, decoder-linear or none."
+    ),
+]
+Template = Annotated[
+    str, typer.Option(metavar="today|date|written|TEXT", help="A textual prompt: the paper's, or with {date}.")
+]
 
 
 def _done(profile: Path) -> None:
@@ -93,6 +102,58 @@ def calibrator(
         _done(train_on_own(parts, labelled, out, features))
     else:
         _done(train_on_public(parts, DataPack(data), out, features))
+
+
+@app.command()
+def generator(
+    rows: Annotated[Path, typer.Argument(metavar="ROWS.jsonl", help='Rows of {"source", "target", "date"}.')],
+    out: options.Out,
+    dev: Annotated[
+        Path | None, typer.Option(metavar="ROWS.jsonl", help="Rows that pick the epoch; else 4% are held out.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|DIR", help="A BART or a T5; by default the one under the verbalizer."),
+    ] = None,
+    prompt: Prompt = "encoder-textual",
+    template: Template = "today",
+    lora: Annotated[
+        int, typer.Option(min=0, max=256, metavar="RANK", help="Train an adapter; 0 tunes the whole model.")
+    ] = 0,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the data.")] = 3,
+    learning_rate: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="By default 1e-4 for the whole model, and 1e-3 for an adapter."),
+    ] = None,
+    batch: Annotated[int, typer.Option(min=1, help="Rows in a step.")] = 16,
+    dropout: Annotated[bool, typer.Option(help="A short run does better without.")] = True,
+    source_tokens: Annotated[int, typer.Option(min=16, help="Longer sources and targets are cut.")] = 512,
+    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    profile: options.Profile = None,
+) -> None:
+    """Train BART or T5 to write a target from a source and its date."""
+    import torch
+
+    from factspan.data.dated import read_dated
+    from factspan.generation.generator import WEIGHTS, Generator
+    from factspan.generation.prompts import TimePrompt
+    from factspan.training.generator import train_generator
+    from factspan.training.loop import Schedule
+
+    timed = TimePrompt(prompt, template)
+    if (out / WEIGHTS).exists():
+        raise FactspanError(f"{out} already holds a generator; give --out a new folder.")
+    train, held = read_dated(rows, targets=True), read_dated(dev, targets=True) if dev else []
+    base: profiles.ModelSpec = profiles.load(profile).verbalizer
+    if model:  # a folder is kept by its full path, so that the checkpoint works from anywhere
+        base = profiles.ModelSpec(model=str(Path(model).resolve()) if Path(model).is_dir() else model)
+    spec = profiles.ModelSpec(model=base.model, revision=base.revision, max_tokens=source_tokens)
+    rate = learning_rate or (1e-3 if lora else 1e-4)
+    out.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(seed)
+    schedule = Schedule(epochs, rate, 1e-2, batch, lora, seed, dropout)
+    train_generator(Generator(spec, timed, training=True), train, held, schedule).save(out / WEIGHTS)
+    print(f"Done. Use it with factspan generate --model {out}", file=sys.stderr)
 
 
 @app.command()

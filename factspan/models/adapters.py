@@ -7,10 +7,20 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import load_file, save
 
 from factspan.errors import FactspanError
 from factspan.profiles import ModelSpec
+
+
+def read_metadata(path: Path) -> dict[str, str]:
+    try:
+        with safe_open(path, "pt") as file:
+            return file.metadata() or {}
+    except (OSError, SafetensorError) as error:
+        raise FactspanError(
+            f"Cannot read the weights {path} ({error}); correct that path, or train them again."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -21,17 +31,12 @@ class Trained:
 
     @classmethod
     def load(cls, path: Path, spec: ModelSpec) -> Trained:
-        try:
-            with safe_open(path, "pt") as file:
-                tensors = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
-                metadata = file.metadata() or {}
-        except (OSError, SafetensorError) as error:
-            raise FactspanError(f"Cannot read the weights {path} ({error}); correct the profile.") from None
+        metadata = read_metadata(path)
         if metadata.get("model") != spec.model:
             raise FactspanError(
                 f"{path} was trained on {metadata.get('model')}, not {spec.model}; correct the profile."
             )
-        return cls(tensors, metadata)
+        return cls({name: tensor.float() for name, tensor in load_file(path).items()}, metadata)
 
     def save(self, path: Path) -> None:
         halves = {name: tensor.detach().half().cpu().contiguous() for name, tensor in self.tensors.items()}

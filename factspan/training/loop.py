@@ -28,6 +28,8 @@ class Schedule:
     rank: int = 0
     """Of the update to every linear layer; 0 tunes all the weights."""
     seed: int = 0
+    dropout: bool = True
+    """A short run is better without it, and on a CPU a quarter faster."""
 
 
 def mixed_precision() -> torch.autocast:
@@ -58,7 +60,7 @@ def fit(
     best: tuple[float, dict[str, torch.Tensor]] | None = None
     with bar("Training", steps, "steps") as progress:
         for epoch in range(1, schedule.epochs + 1):
-            model.train()
+            model.train(schedule.dropout)
             for batch in _batches([len(e) for e in encodings], schedule.batch, rng):
                 loss(network.pad([encodings[i] for i in batch]), batch).backward()
                 torch.nn.utils.clip_grad_norm_([*tuned, *head.parameters()], 1.0)

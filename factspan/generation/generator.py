@@ -1,0 +1,141 @@
+"""BART or T5 with a time-aware prompt: its loss and its beam search."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+
+import torch
+from msgspec.structs import replace
+from tokenizers import Encoding
+
+from factspan.data.dated import Dated
+from factspan.errors import FactspanError
+from factspan.generation.prompts import LinearPrompt, TimePrompt, inserted
+from factspan.models.adapters import read_metadata
+from factspan.models.network import Inputs, Network, device, padded
+from factspan.profiles import ModelSpec
+
+WEIGHTS = "generator.safetensors"
+_IGNORED = -100
+
+
+class Generator:
+    def __init__(self, spec: ModelSpec, prompt: TimePrompt | None = None, *, training: bool = False) -> None:
+        """Without a `prompt`, it has the one that its weights were trained with."""
+        self.network = network = Network("AutoModelForSeq2SeqLM", spec, training=training)
+        kept = {name: network.metadata[name] for name in ("variant", "template") if name in network.metadata}
+        self.prompt = prompt or TimePrompt(**kept)
+        # BART has only so many positions, and the prompt takes some.
+        self._positions: int = getattr(network.model.config, "max_position_embeddings", 1 << 20)
+        room = self._positions - self.prompt.vectors("encoder")
+        network.spec = replace(spec, max_tokens=min(spec.max_tokens, room))
+        self.head: torch.nn.Module = torch.nn.Identity()
+        if self.prompt.variant.endswith("linear"):
+            with torch.no_grad():
+                sample = torch.arange(min(network.model.config.vocab_size, 4096), device=device())
+                self.head = LinearPrompt(network.model.get_encoder().embed_tokens(sample)).to(device())
+            if network.trained:
+                self.head.load_state_dict(network.trained.part("head"))
+
+    @classmethod
+    def load(cls, checkpoint: str | Path) -> Generator:
+        """From the folder that `factspan train generator` wrote."""
+        path = Path(checkpoint) / WEIGHTS if Path(checkpoint).is_dir() else Path(checkpoint)
+        if not path.is_file() or "variant" not in (kept := read_metadata(path)):
+            raise FactspanError(
+                f"{checkpoint} holds no generator; name a folder that `factspan train generator` wrote."
+            )
+        limit = int(kept["max_tokens"])
+        return cls(
+            ModelSpec(model=kept["model"], revision=kept["revision"], weights=str(path), max_tokens=limit)
+        )
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """What a checkpoint keeps beside its weights."""
+        spec = self.network.spec
+        return {**vars(self.prompt), "revision": spec.revision, "max_tokens": str(spec.max_tokens)}
+
+    def encode(self, rows: Sequence[Dated]) -> list[Encoding]:
+        return self.network.tokenize(
+            [f"{self.prompt.text('encoder', row.date)} {row.source}".lstrip() for row in rows]
+        )
+
+    def loss(self, inputs: Inputs, rows: Sequence[Dated]) -> torch.Tensor:
+        """The mean over the targets' tokens. The decoder reads its prompt, but never has to predict it."""
+        read, predicted = [], []
+        for row, target in zip(rows, self.network.tokenize([row.target for row in rows]), strict=True):
+            opening = self._opening(row)
+            read.append((opening + target.ids[:-1])[: self._positions])
+            predicted.append(([_IGNORED] * (len(opening) - 1) + target.ids)[: self._positions])
+        with self._vectors_in_place(rows):
+            loss: torch.Tensor = self.network.model(
+                **self._with_room(inputs),
+                decoder_input_ids=padded(read, self.network.tokenizer.pad_token_id),
+                labels=padded(predicted, _IGNORED),
+                use_cache=False,
+            ).loss
+        return loss
+
+    def generate(
+        self, rows: Sequence[Dated], beams: int = 4, max_tokens: int = 100, done: Callable[[int], object] = int
+    ) -> list[str]:
+        return [texts[0] for texts in self.candidates(rows, beams, max_tokens, done)]
+
+    def candidates(
+        self, rows: Sequence[Dated], beams: int, max_tokens: int, done: Callable[[int], object] = int
+    ) -> list[list[str]]:
+        """Every beam of each row, best first."""
+        # Padding a decoder's prompt would move BART's positions, so those of one length go together.
+        groups = defaultdict(list)
+        for position, row in enumerate(rows):
+            groups[len(self._opening(row))].append(position)
+        found: dict[int, list[str]] = {}
+        for positions in groups.values():
+            group = [rows[i] for i in positions]
+            search = partial(self._search, group, beams, max_tokens)
+            found.update(zip(positions, self.network.run(self.encode(group), search, done=done), strict=True))
+        return [found[i] for i in range(len(rows))]
+
+    def _search(
+        self, group: Sequence[Dated], beams: int, max_tokens: int, inputs: Inputs, batch: list[int]
+    ) -> list[list[str]]:
+        rows = [group[i] for i in batch]
+        openings = torch.tensor([self._opening(row) for row in rows], device=device())
+        with self._vectors_in_place(rows):
+            ids = self.network.model.generate(
+                **self._with_room(inputs),
+                decoder_input_ids=openings,
+                num_beams=beams,
+                num_return_sequences=beams,
+                max_new_tokens=min(max_tokens, self._positions - openings.shape[1]),
+                # A pretrained summariser's settings would force a length, or forbid the prompt's date.
+                **{"do_sample": False, "min_length": 0, "no_repeat_ngram_size": 0, "length_penalty": 1.0},
+                use_cache=True,
+            )
+        texts = self.network.tokenizer.batch_decode(ids[:, openings.shape[1] :], skip_special_tokens=True)
+        return [[text.strip() for text in texts[i : i + beams]] for i in range(0, len(texts), beams)]
+
+    def _opening(self, row: Dated) -> list[int]:
+        """What the decoder has read before it writes: its start token, then its prompt."""
+        tokenizer, text = self.network.tokenizer, self.prompt.text("decoder", row.date)
+        words: list[int] = tokenizer.encode(text, add_special_tokens=False) if text else []
+        start = self.network.model.config.decoder_start_token_id
+        return [start, *words, *[tokenizer.unk_token_id] * self.prompt.vectors("decoder")]
+
+    def _with_room(self, inputs: Inputs) -> Inputs:
+        """With places at the start for the encoder's vectors."""
+        room = (self.prompt.vectors("encoder"), 0)
+        return {name: torch.nn.functional.pad(tensor, room, value=1) for name, tensor in inputs.items()}
+
+    def _vectors_in_place(self, rows: Sequence[Dated]) -> AbstractContextManager[None]:
+        model, dates = self.network.model, [row.date for row in rows]
+        if self.prompt.vectors("encoder"):
+            return inserted(self.head(dates), model.get_encoder(), 0)
+        if self.prompt.vectors("decoder"):
+            return inserted(self.head(dates), model.get_decoder(), 1)
+        return nullcontext()
