@@ -85,7 +85,8 @@ class Compressed:
         for lists in self._lists:
             # FAISS never sees a path: on Windows it fails on many.
             part = faiss.read_InvertedLists(faiss.ZeroCopyIOReader(faiss.swig_ptr(lists), lists.size))
-            owner = faiss.IndexIVFFlat()  # only an index can free them: Python's `thisown` crashes at exit
+            # An index has to free them: setting `thisown` crashes Python at exit.
+            owner = faiss.IndexIVFFlat(index.quantizer, index.d, 1)
             owner.nlist, owner.code_size = index.nlist, index.code_size
             owner.replace_invlists(part, True)
             parts.push_back(part)
