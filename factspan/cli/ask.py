@@ -1,4 +1,4 @@
-"""`factspan ask`, `factspan timeline` and `factspan demo`."""
+"""`factspan ask` and `factspan timeline`."""
 
 import sys
 from typing import Annotated
@@ -66,22 +66,3 @@ def timeline(
             display.print_json(period.to_dict())
     else:
         print(display.periods(periods))
-
-
-def demo(profile: options.Profile = None) -> None:
-    """Index a small built-in corpus of two dates, and ask it a few questions."""
-    from factspan import profiles
-    from factspan.cli.session import Session
-    from factspan.demo import LATER, TOUR, announcement, demo_index
-
-    chosen = profiles.load(profile)
-    print(announcement(chosen), file=sys.stderr)
-    engine = factspan.open(demo_index(chosen).folder, profile=chosen)
-    session = Session(engine, LATER, sentence=True, json=False)
-    for heading, questions in TOUR:
-        answers = engine.ask_many(questions)
-        print(f"== {heading}\n")
-        for answer in answers:
-            session.show(answer, with_question=True)
-    if sys.stdin.isatty():
-        session.run()

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from factspan.cli import ask, evaluate, generate, index, lifetime, serve, train, wikipedia
+from factspan.cli import ask, demo, evaluate, generate, index, lifetime, serve, train, wikipedia
 from factspan.errors import FactspanError
 from factspan.progress import log
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(ask.demo)
+app.command()(demo.demo)
 app.command()(ask.ask)
 app.command()(ask.timeline)
 app.command()(lifetime.lifetime)
