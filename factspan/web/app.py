@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from factspan.router.answer import Answer
 from factspan.web import schemas
@@ -37,9 +38,9 @@ def create_app(service: Service, batcher: Batcher, access: Access) -> FastAPI:
         version=version("factspan"),
         docs_url=None,  # both documentation pages load their scripts from a CDN
         redoc_url=None,
-        max_body_size=MAX_BODY,
     )
     app.add_exception_handler(RequestValidationError, problem)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY)
     app.add_middleware(Guard, access=access)
     app.mount("/static", StaticFiles(directory=_STATIC))
 

@@ -19,7 +19,7 @@ def listen(address: str, port: int) -> socket.socket:
     """The port is taken before the models load, so that a mistake in it shows at once."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
-        return socket.create_server((address, port), family=family, backlog=2048)
+        listener = socket.create_server((address, port), family=family, backlog=2048)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise FactspanError(
@@ -28,6 +28,9 @@ def listen(address: str, port: int) -> socket.socket:
         raise FactspanError(
             f"Cannot listen on {address} port {port} ({error.strerror}); correct --host or --port."
         ) from None
+    # asyncio does this only for sockets of its own; without it each response waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def url(listener: socket.socket) -> str:
