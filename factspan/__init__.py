@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from factspan.duration.lifetime import Lifetime
     from factspan.errors import FactspanError
     from factspan.indexes.build import add_snapshot, remove_snapshot
+    from factspan.indexes.history import add_history
     from factspan.router.answer import Answer
     from factspan.router.engine import Engine, open
     from factspan.router.standalone import lifetime, lifetimes, rerank, route
@@ -27,6 +28,7 @@ __all__ = [
     "Engine",
     "FactspanError",
     "Lifetime",
+    "add_history",
     "add_snapshot",
     "lifetime",
     "lifetimes",
@@ -42,6 +44,7 @@ _HOMES = {
     "duration.lifetime": ["Lifetime"],
     "errors": ["FactspanError"],
     "indexes.build": ["add_snapshot", "remove_snapshot"],
+    "indexes.history": ["add_history"],
     "router.answer": ["Answer"],
     "router.engine": ["Engine", "open"],
     "router.standalone": ["lifetime", "lifetimes", "rerank", "route"],

@@ -39,9 +39,7 @@ def test_precision_is_kept(text, iso, last):
     assert (dates.parse(text).isoformat(), str(dates.clock(text))) == (iso, last)
 
 
-@pytest.mark.parametrize(
-    "text", ["", "soon", "2021-13-01", "2021-02-30", "March 3", "1/2/21", "442", "9" * 99]
-)
+@pytest.mark.parametrize("text", ["", "soon", "2021-13-01", "2021-02-30", "March 3", "442", "9" * 99])
 def test_what_is_no_date_is_refused(text):
     with pytest.raises(FactspanError, match="not a date"):
         dates.parse(text)

@@ -1,21 +1,31 @@
 """`factspan index`."""
 
 import sys
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import factspan
 from factspan.cli import display, options
+from factspan.errors import FactspanError
+
+if TYPE_CHECKING:
+    from factspan.indexes.build import Added
 
 app = typer.Typer(help="Build and look after an index of dated snapshots.", no_args_is_help=True)
+
+
+def _column(holds: str) -> Any:
+    return typer.Option(metavar="NAME", help=f"The column or key that holds {holds}.")
 
 
 @app.command()
 def add(
     sources: Annotated[
-        list[Path], typer.Argument(help="JSON lines or CSV files of id, title, text and date.")
+        list[str],
+        typer.Argument(
+            help="Files, folders or archives of Markdown, text, HTML, PDF, Word, CSV, JSON and Parquet."
+        ),
     ],
     index: options.Index,
     date: Annotated[str | None, typer.Option(help="The day on which the sources were current.")] = None,
@@ -23,20 +33,75 @@ def add(
     world: Annotated[
         bool, typer.Option("--world", help="The index holds public knowledge, which T5 may answer from too.")
     ] = False,
-    append: Annotated[bool, typer.Option("--append", help="Add to a snapshot of this name.")] = False,
+    append: Annotated[
+        bool, typer.Option("--append", help="Add to a snapshot of this name, and withdraw nothing.")
+    ] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a snapshot of this name.")] = False,
+    git: Annotated[bool, typer.Option("--git", help="Make snapshots from a repository's history.")] = False,
+    every: Annotated[
+        str | None, typer.Option(metavar="year|month|tag", help="How often, with --git; yearly by default.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="What the source is known by, in place of its path.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Files or folders to pass over; may be repeated.")
+    ] = None,
+    skip_errors: Annotated[
+        bool, typer.Option("--skip-errors", help="Go on without the files that cannot be read.")
+    ] = False,
+    text_column: Annotated[list[str] | None, _column("the text; may be repeated")] = None,
+    title_column: Annotated[str | None, _column("the title")] = None,
+    id_column: Annotated[str | None, _column("the id")] = None,
+    date_column: Annotated[str | None, _column("the date")] = None,
+    date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2021.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Stop after about this many passages, as a trial.")
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Parse and encode on a Ray cluster.")
+    ] = None,
     profile: options.Profile = None,
 ) -> None:
     """Add sources as one snapshot, making the index if there is none."""
-    added = factspan.add_snapshot(
-        index, sources, date=date, name=name, world=world, append=append, replace=replace, profile=profile
-    )
+    shared: dict[str, Any] = {
+        "name": name,
+        "world": world,
+        "replace": replace,
+        "profile": profile,
+        "source": source,
+        "exclude": exclude,
+        "skip_errors": skip_errors,
+        "text_column": text_column,
+        "title_column": title_column,
+        "id_column": id_column,
+        "date_column": date_column,
+        "date_order": date_order,
+    }
+    if every and not git:
+        raise FactspanError("--every is about a repository's history; give --git too.")
+    if not git:
+        _summarise(
+            factspan.add_snapshot(index, sources, date=date, append=append, limit=limit, ray=ray, **shared)
+        )
+    elif len(sources) > 1 or date or append or limit or ray:
+        raise FactspanError(
+            "--git takes one repository and dates it; drop other sources, --date, --append, --limit and --ray."
+        )
+    else:
+        history = factspan.add_history(index, sources[0], every=every or "year", **shared)
+        for added in history:
+            _summarise(added, notes=added is history[-1])
+
+
+def _summarise(added: "Added", *, notes: bool = True) -> None:
     snapshot = added.snapshot
-    print(
+    lines = [
         f"Snapshot {snapshot.name} holds {snapshot.documents:,} documents in {snapshot.passages:,} passages; "
         f"{added.encoded:,} had to be encoded.",
-        file=sys.stderr,
-    )
+        *(added.notes if notes else []),
+    ]
+    print("\n  ".join(lines), file=sys.stderr)
 
 
 @app.command("list")
@@ -50,11 +115,15 @@ def list_snapshots(index: options.Index, json: options.Json = False) -> None:
         (s.name, str(s.date), s.documents, s.passages, s.new_passages, s.bytes) for s in manifest.snapshots
     ]
     if json:
-        for row in rows:
-            display.print_json(dict(zip(columns, row, strict=True)))
+        for row, snapshot in zip(rows, manifest.snapshots, strict=True):
+            display.print_json(
+                dict(zip(columns, row, strict=True)) | ({"partial": True} if snapshot.partial else {})
+            )
     else:
         print(f"A {'world' if manifest.world else 'private'} index, with the profile {manifest.profile}.")
         print(display.table([columns, *rows]))
+        if slices := [s.name for s in manifest.snapshots if s.partial]:
+            print(f"Partial, made with --limit: {', '.join(slices)}.")
 
 
 @app.command()

@@ -59,13 +59,15 @@ def _text(row: Row) -> str:
 
 
 def _unlabelled(row: Row, as_of: date) -> Question:
-    own = row.get("as_of")
-    return Question(_text(row), as_of if own is None else dates.clock(own))
+    own = row.get("as_of", "as_of_date")
+    if own is not None:
+        as_of = dates.clock(own if dates.is_today(own) else row.date(own))
+    return Question(_text(row), as_of)
 
 
 def _labelled(row: Row, as_of: date) -> Question:
     question = _unlabelled(row, as_of)
-    if not (row.has("answers") or row.has("answer")):
+    if not row.has("answers", "answer"):
         raise FactspanError('the row has no "answers"; list them, or give [] if there is none.')
     flag = str(row.get("changed")).strip().lower()
     changed = True if flag in ("true", "1", "yes") else False if flag in ("false", "0", "no") else None
@@ -74,8 +76,11 @@ def _labelled(row: Row, as_of: date) -> Question:
     )
 
 
-def read_questions(path: Path, as_of: date, *, labelled: bool = False) -> list[Question]:
-    return _read(path, lambda row: (_labelled if labelled else _unlabelled)(row, as_of))
+def read_questions(
+    path: Path, as_of: date, *, labelled: bool = False, date_order: str | None = None
+) -> list[Question]:
+    convert = _labelled if labelled else _unlabelled
+    return _read(path, lambda row: convert(row, as_of), dates.as_order(date_order))
 
 
 def read_with_answers(path: Path) -> list[tuple[str, str | None]]:
@@ -83,7 +88,7 @@ def read_with_answers(path: Path) -> list[tuple[str, str | None]]:
     return _read(path, lambda row: (_text(row), next(iter(row.texts("answer")), None)))
 
 
-def _read(path: Path, convert: Callable[[Row], T]) -> list[T]:
-    if not (rows := list(read_rows(path, convert, "question"))):
+def _read(path: Path, convert: Callable[[Row], T], order: dates.Order | None = None) -> list[T]:
+    if not (rows := list(read_rows(path, convert, ["question"], order))):
         raise FactspanError(f'{path} has no questions; put one {{"question": ...}} on each line.')
     return rows

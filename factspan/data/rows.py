@@ -1,50 +1,68 @@
-"""JSON lines and CSV as people save them."""
+"""Rows of users' files, whatever their keys are spelled like."""
 
 from __future__ import annotations
 
 import ast
-import csv
-import gzip
-import json
 import re
-import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
-from itertools import islice, zip_longest
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from factspan import dates
+from factspan.data.files import File
+from factspan.data.records import NoColumn, folded, records
 from factspan.errors import FactspanError
 from factspan.text import clean
 
-MAX_LINE = 20_000_000
-"""Characters; a long novel has three million."""
-
-_TITLE_LINES = 50
-
 T = TypeVar("T")
+OrderLookup = Callable[[], dates.Order | None]
+ORDER_OPTION = "give --date-order dmy or --date-order mdy"
+
+_EVENT = "modified|updated|edited|changed|revised|published|created|posted"
+_NOUN = "modification|modify|mod|update|edit|change|revision|publication|publish|pub|creation|create|post"
+_MOMENT = "(?:date|time|datetime|timestamp)"
+_DATE_KEY = re.compile(
+    rf"(?:{_MOMENT}|(?:date)?(?:last)?(?:{_EVENT})(?:at|on|{_MOMENT})?"
+    rf"|(?:last)?(?:{_NOUN})(?:at|{_MOMENT})|(?:date|last)(?:of)?(?:{_NOUN}))(?:utc|gmt)?"
+)
+_NO_DATE = re.compile(
+    r"true|false|yes|no|never|none|null|nan|nat|#?n/?a|unknown|tb[cd]|\\n|[-?01\u2013\u2014]"
+    r"|(?:0000-00-00|0001-01-01|1601-01-01|1899-12-3[01]|1900-01-01|1970-01-01)(?:[T ].*)?",
+    re.I,
+)
+"""Flags such as `published: true`, and what databases write for a missing date."""
 
 
 class Row:
     """An object whose keys are found whatever their case, spaces, hyphens or underscores."""
 
-    def __init__(self, fields: Mapping[str, Any]) -> None:
-        self._keys = [_folded(str(key)) for key in fields]
-        self._fields = {k: v for k, v in zip(self._keys, fields.values(), strict=True) if not _blank(v)}
+    def __init__(
+        self, fields: Mapping[str, Any], order: dates.Order | None = None, shown: OrderLookup | None = None
+    ) -> None:
+        """`shown` gives the order of the other dates in the row's file."""
+
+        self._keys = {folded(str(key)) for key in fields}
+        self._fields = {folded(str(key)): value for key, value in fields.items() if not _blank(value)}
+        # LangChain, LlamaIndex and Haystack keep all but the text in a dictionary.
+        if isinstance(nested := self.get("metadata", "meta"), Mapping):
+            self._fields = {folded(str(k)): v for k, v in nested.items() if not _blank(v)} | self._fields
+            self._keys.update(self._fields)
+        self._order = order
+        self._shown = shown
 
     def __bool__(self) -> bool:
         return bool(self._fields)
 
-    def has(self, name: str) -> bool:
-        """Whether the key is there, even if it is empty."""
-        return _folded(name) in self._keys
+    def has(self, *names: str) -> bool:
+        """Whether one of the keys is there, even if it is empty."""
+        return not self._keys.isdisjoint(map(folded, names))
 
     def get(self, *names: str) -> Any:
         """The value of the first of these keys that has one."""
-        return next((self._fields[key] for key in map(_folded, names) if key in self._fields), None)
+        return next((self._fields[key] for key in map(folded, names) if key in self._fields), None)
 
     def text(self, *names: str) -> str:
         return _text(self.get(*names), names[0])
@@ -57,9 +75,36 @@ class Row:
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(text for item in items if (text := _text(item, names[0])))
 
+    def date(self, value: object) -> dates.When:
+        """Read one of the row's values as a date."""
+        return settled_date(value, self._order, self._shown)
+
+    def date_values(self, *names: str) -> list[Any]:
+        """What these keys hold, or else every key that usually holds a document's date."""
+        keys = [folded(name) for name in names] or filter(_is_date_key, self._fields)
+        values = (self._fields[key] for key in keys if key in self._fields)
+        return [v for v in values if isinstance(v, dict | list) or not _NO_DATE.fullmatch(str(v).strip())]
+
     def latest_date(self, *names: str) -> dates.When | None:
-        values = (self._fields[key] for key in map(_folded, names) if key in self._fields)
-        return max(map(dates.parse, values), default=None)
+        """A text may be as new as its last change."""
+        return max(map(self.date, self.date_values(*names)), default=None)
+
+
+def settled_date(value: object, order: dates.Order | None, shown: OrderLookup | None) -> dates.When:
+    """A date in the order given. Without one, the other dates in its file settle 03/04/2021."""
+    try:
+        return dates.parse(value, order)
+    except dates.Ambiguous as error:
+        if shown is None:
+            raise
+        if found := shown():
+            return dates.parse(value, found)
+        raise dates.Ambiguous(error.cause, ORDER_OPTION) from None
+
+
+@lru_cache(maxsize=1024)
+def _is_date_key(key: str) -> bool:
+    return bool(_DATE_KEY.fullmatch(key))
 
 
 def _listed(cell: str) -> object:
@@ -67,11 +112,6 @@ def _listed(cell: str) -> object:
         with suppress(ValueError, SyntaxError, MemoryError, RecursionError):
             return ast.literal_eval(cell.strip())
     return cell.split("|")
-
-
-@lru_cache(maxsize=1024)
-def _folded(key: str) -> str:
-    return re.sub(r"[\s_-]", "", key).lower()
 
 
 def _blank(value: object) -> bool:
@@ -84,86 +124,31 @@ def _text(value: object, name: str) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():  # spreadsheets and data frames write 7 as 7.0
         value = int(value)
-    if not isinstance(value, str | int | float):
+    if isinstance(value, Mapping | list | tuple | bytes):
         raise FactspanError(f'"{name}" holds a {type(value).__name__}; give it as a string.')
     return clean(str(value).replace("\r\n", "\n").replace("\r", "\n")).strip()
 
 
-def read_rows(path: Path, convert: Callable[[Row], T], column: str) -> Iterator[T]:
-    """Stream a file, gzipped or not, passing over empty rows. An error names its line.
+def read_rows(
+    path: Path | File,
+    convert: Callable[[Row], T],
+    columns: Sequence[str],
+    date_order: dates.Order | None = None,
+) -> Iterator[T]:
+    """Stream a file whose rows have one of `columns`, passing over empty rows. An error names its line."""
+    file = path if isinstance(path, File) else File.at(path)
 
-    A .csv or .tsv file's header is the first row that names `column`.
-    """
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    tabular = path.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            lines = _Lines(file)
+    @cache
+    def shown() -> dates.Order | None:
+        rows = (Row(fields)._fields for _, fields in records(file, columns))
+        return dates.order_of(value for row in rows for value in row.values())
+
+    for place, fields in records(file, columns):
+        if row := Row(fields, date_order, shown):
             try:
-                for row in _table_rows(lines, column) if tabular else map(_json_row, lines):
-                    if row:
-                        yield convert(row)
+                converted = convert(row)
             except FactspanError as error:
-                raise FactspanError(f"{path}, line {max(lines.number, 1)}: {error}") from None
-    except UnicodeDecodeError:
-        raise FactspanError(f"{path} is not UTF-8 text; save it again in UTF-8.") from None
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise FactspanError(
-            f"Cannot read {path} ({cause}); give the path of a JSON lines or CSV file."
-        ) from None
-
-
-class _Lines:
-    """Counts the lines, and refuses an endless one before it is read."""
-
-    def __init__(self, file: IO[str]) -> None:
-        self._file = file
-        self.number = 0
-
-    def __iter__(self) -> Iterator[str]:
-        while line := self._file.readline(MAX_LINE + 1):
-            self.number += 1
-            if len(line) > MAX_LINE:
-                raise FactspanError(f"the line is over {MAX_LINE:,} characters; split it into several rows.")
-            yield line
-
-
-def _table_rows(lines: _Lines, column: str) -> Iterator[Row]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    try:
-        header, delimiter = _header(lines, column)
-        for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise FactspanError(
-                    f"the row has more cells than the header; quote those that hold {delimiter!r}."
-                )
-            if cells != header:
-                yield Row(dict(zip_longest(header, cells[: len(header)])))
-    except csv.Error as error:
-        raise FactspanError(f"this is not CSV ({error}); check its quotation marks.") from None
-
-
-def _header(lines: _Lines, column: str) -> tuple[list[str], str]:
-    for line in islice(lines, _TITLE_LINES):
-        splits = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True), []) for d in ",;\t|"}
-        for delimiter, header in sorted(splits.items(), key=lambda split: -len(split[1])):
-            if column in map(_folded, header):
-                names = [_folded(name) for name in header if name.strip()]
-                if len(set(names)) < len(names):
-                    raise FactspanError("two columns have the same name; rename one.")
-                return header, delimiter if len(header) > 1 else "\0"  # one column needs no separator
-    raise FactspanError(f'no header so far has a "{column}" column; add one.')
-
-
-def _json_row(line: str) -> Row:
-    try:
-        fields = json.loads(
-            line.lstrip("\ufeff").strip() or "{}", parse_constant=lambda _: None, strict=False
-        )
-    except (ValueError, RecursionError) as error:
-        cause = getattr(error, "msg", "too deep or too long")
-        raise FactspanError(f"this is not JSON ({cause}); put one whole object on each line.") from None
-    if not isinstance(fields, dict):
-        raise FactspanError("this is not a JSON object; put one object, in braces, on each line.")
-    return Row(fields)
+                relevant = any(Row(other).has(*columns) for _, other in records(file, columns))
+                kind = FactspanError if relevant else NoColumn
+                raise kind(f"{file.name}, {place}: {error}") from None
+            yield converted

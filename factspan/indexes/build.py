@@ -7,6 +7,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -16,15 +17,14 @@ from factspan.errors import FactspanError
 from factspan.indexes.catalog import OCCURRENCES
 from factspan.indexes.ledger import Ledger
 from factspan.indexes.manifest import MANIFEST, Manifest, Snapshot
+from factspan.indexes.opening import Reading, SourceLike, open_sources
 from factspan.indexes.passages import cut
 from factspan.indexes.shards import Ints
-from factspan.indexes.sources import RowFile, Source, date_in_name
+from factspan.indexes.sources import Source
 from factspan.indexes.writer import Writer, locked
 from factspan.models.encoder import Encoder, MeanEncoder
 from factspan.progress import bar
 from factspan.text import one_line
-
-SourceLike = str | Path | Source
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Added:
     snapshot: Snapshot
     encoded: int
     """How many passages had to be encoded."""
+    notes: list[str]
 
 
 def add_snapshot(
@@ -47,6 +48,7 @@ def add_snapshot(
     encoder: Encoder | None = None,
     limit: int | None = None,
     ray: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Added:
     """Put sources into an index as one dated snapshot, making the index if there is none.
 
@@ -57,11 +59,9 @@ def add_snapshot(
         raise FactspanError("--append and --replace contradict each other; give one of them.")
     if ray:
         raise FactspanError("Building on Ray is not available yet; drop --ray.")
-    listed = [sources] if isinstance(sources, str | Path | Source) else sources
-    readers = {s.name: s for s in (RowFile(s) if isinstance(s, str | Path) else s for s in listed)}
-    if not readers:
-        raise FactspanError("There are no sources to add; name a JSON lines file.")
-    stated = _day(date, list(readers.values()))
+    opened = open_sources(sources, folder, date, **reading)
+    readers = {source.name: source for source in opened.sources}
+    stated = opened.day
     day = stated or datetime.date.today()
 
     with locked(folder) as ledger:
@@ -98,7 +98,7 @@ def add_snapshot(
             writer.encode_waiting(encoder or profiles.build(manifest.encoder, MeanEncoder))
         others = [s for s in manifest.snapshots if s.id != snapshot.id]
         manifest = writer.commit([*others, snapshot], pa.concat_tables([occurrences.filter(~dropped), new]))
-    return Added(next(s for s in manifest.snapshots if s.id == snapshot.id), encoded)
+    return Added(next(s for s in manifest.snapshots if s.id == snapshot.id), encoded, opened.notes)
 
 
 def remove_snapshot(index: str | Path, name: str) -> None:
@@ -112,13 +112,6 @@ def remove_snapshot(index: str | Path, name: str) -> None:
         writer = Writer(folder, manifest, ledger)
         kept = writer.occurrences.filter(writer.occurrences["snapshot"].to_numpy() != snapshot.id)
         writer.commit([s for s in manifest.snapshots if s != snapshot], kept)
-
-
-def _day(given: dates.DateLike | None, sources: Sequence[Source]) -> datetime.date | None:
-    if given is not None:
-        return dates.clock(given)
-    named, *others = {date_in_name(source) for source in sources}
-    return named.day if named and not others else None
 
 
 def _manifest(folder: Path, world: bool, profile: profiles.ProfileLike | None) -> Manifest:

@@ -9,23 +9,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-from factspan import dates
 from factspan.data.documents import Document
+from factspan.data.pages.outline import MAX_TEXT, table_row
 from factspan.data.rows import Row, read_rows
 from factspan.errors import FactspanError
 from factspan.text import one_line
 
 MAX_LABEL = 2000
 """Characters in an id or a title."""
-_DATE_KEYS = [
-    "date",
-    *(
-        form.format(event)
-        for event in ("modified", "updated", "edited", "published", "created")
-        for form in ("{}", "{} at", "{} on", "{} date", "date {}", "last {}")
-    ),
-]
-"""The latest that a row has counts: its text may be as new as its last change."""
+_IDS = ("id", "doc id", "document id", "page id", "article id", "uuid", "url", "uri", "link", "path", "slug")
+_TITLES = ("title", "page title", "headline", "name", "subject", "heading")
+_TEXTS = (
+    "text",
+    "body",
+    "content",
+    "contents",
+    "page content",
+    "body text",
+    "full text",
+    "article",
+    "markdown",
+    "html",
+)
+_HTML = re.compile(r"<(?:!doctype|html|body|article|section|div|p|h[1-6]|ul|ol|table)[ >]", re.I)
 
 
 @runtime_checkable
@@ -70,8 +76,45 @@ class Listed:
         return iter(self.items)
 
 
+@dataclass(frozen=True)
+class Columns:
+    """The columns that the user named. The others are found by their usual names."""
+
+    id: str | None = None
+    title: str | None = None
+    date: str | None = None
+    text: tuple[str, ...] = ()
+
+    @property
+    def texts(self) -> Sequence[str]:
+        return self.text or _TEXTS
+
+
+def document_of(row: Row, columns: Columns = Columns()) -> Document:
+    key = one_line(row.text(*([columns.id] if columns.id else _IDS)))
+    title = one_line(row.text(*([columns.title] if columns.title else _TITLES)))
+    if not row.has(*columns.texts):
+        raise FactspanError(
+            f'the row has no "{columns.texts[0]}"; add one, or name another with --text-column.'
+        )
+    if len(columns.text) > 1:
+        text = table_row([row.text(name) for name in columns.text], columns.text)
+    else:
+        text = row.text(*columns.texts)
+    if max(len(key), len(title)) > MAX_LABEL:
+        raise FactspanError(f"the id or title is over {MAX_LABEL:,} characters; shorten it.")
+    if len(text) > MAX_TEXT:
+        raise FactspanError(f"the text is over {MAX_TEXT:,} characters; split it into several rows.")
+    if _HTML.match(text):  # as help desks and blogs export it
+        from factspan.data.pages.markup import outlined, parsed
+
+        text = outlined(parsed(text)).text
+    key = key or title or hashlib.sha256(one_line(text).encode()).hexdigest()[:16]
+    return Document(key, title, text, row.latest_date(*filter(None, [columns.date])))
+
+
 class RowFile:
-    """JSON lines or CSV, with rows of `id`, `title`, `text` and `date`."""
+    """One file of rows, with only the dates that the rows give."""
 
     def __init__(self, path: str | Path) -> None:
         self._path = Path(path)
@@ -81,24 +124,4 @@ class RowFile:
         return str(self._path.resolve())
 
     def documents(self) -> Iterator[Document]:
-        return (document for document in read_rows(self._path, _document, "text") if document.text)
-
-
-def _document(row: Row) -> Document:
-    key, title, text = one_line(row.text("id")), one_line(row.text("title")), row.text("text")
-    if not row.has("text"):
-        raise FactspanError('the row has no "text"; put the document under that key.')
-    if max(len(key), len(title)) > MAX_LABEL:
-        raise FactspanError(f"the id or title is over {MAX_LABEL:,} characters; shorten it.")
-    key = key or title or hashlib.sha256(one_line(text).encode()).hexdigest()[:16]
-    return Document(key, title, text, row.latest_date(*_DATE_KEYS))
-
-
-def date_in_name(source: Source) -> dates.When | None:
-    """The day in a file name such as `handbook-2021-02-20.jsonl`."""
-    found = re.findall(r"(?<!\d)((?:19|20)\d\d)([-_.]?)([01]\d)\2([0-3]\d)(?!\d)", Path(source.name).name)
-    try:
-        [(year, _, month, day)] = found
-        return dates.When.of(int(year), int(month), int(day))
-    except ValueError:
-        return None
+        return (document for document in read_rows(self._path, document_of, _TEXTS) if document.text)

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from factspan import FactspanError
-from factspan.data import rows
+from factspan.data import records
 from factspan.data.questions import Question, read_questions
 
 TODAY = date(2022, 1, 1)
@@ -49,9 +49,9 @@ def test_a_broken_line_is_named_by_number(tmp_path, line, cause):
 
 
 def test_files_that_cannot_be_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(rows, "MAX_LINE", 200)
+    monkeypatch.setattr(records, "MAX_LINE", 200)
     files = {
-        "wide.jsonl": (LINE.encode("utf-16"), "not UTF-8"),
+        "wide.jsonl": (LINE.encode("cp1252"), "not UTF-8"),
         "cut.jsonl.gz": (gzip.compress(LINE.encode())[:-20], "Cannot read"),
         "empty.jsonl": (b"\n", "no questions"),
         "long.jsonl": (b" " * 300 + LINE.encode(), "line is over 200"),

@@ -83,7 +83,7 @@ def test_replacing_overwrites(add):
         (rows(1, 2, 4), {"date": None, "name": "2020-12-31"}, "is dated 2020-12-31"),
         (rows(1, 2, 4), {"date": None, "name": "2020-12-31", "replace": True}, "--date"),
         (rows(4), {"append": True, "replace": True}, "contradict"),
-        ([*rows(4), {"body": "x"}], {"date": "2021"}, 'line 2: the row has no "text"'),
+        ([*rows(4), {"other": "x"}], {"date": "2021"}, 'line 2: the row has no "text"'),
         ([*rows(4), {"text": "x", "date": "03/04/2021"}], {"date": "2021"}, "line 2: .* could be"),
         ([], {"date": "2021"}, "no documents"),
     ],
@@ -98,7 +98,7 @@ def test_a_refusal_leaves_the_index_as_it_was(add, content, options, cause):
 
 def test_a_failed_first_build_leaves_no_folder(add):
     with pytest.raises(FactspanError):
-        add([{"body": "x"}], "2020")
+        add([{"other": "x"}], "2020")
     assert not add.index.exists()
 
 

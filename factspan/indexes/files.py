@@ -1,0 +1,211 @@
+"""A user's files as a source: what is read from each, and how it gets its date."""
+
+from __future__ import annotations
+
+import datetime
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import islice
+from pathlib import PurePosixPath
+
+from factspan import dates
+from factspan.data import pages
+from factspan.data.documents import Document
+from factspan.data.files import unpacked_name
+from factspan.data.records import SUFFIXES, NoColumn
+from factspan.data.rows import ORDER_OPTION, Row, read_rows
+from factspan.errors import FactspanError, located
+from factspan.indexes.listing import Entry, Listing
+from factspan.indexes.sources import Columns, document_of
+from factspan.text import one_line
+
+_FRESH_PRINT = datetime.timedelta(31)
+"""A PDF made this shortly before its snapshot was exported for it, and its stamp says nothing of its text."""
+_SHOWN = 3
+_UNREADABLE = "unreadable"
+
+
+@dataclass(frozen=True)
+class Settings:
+    columns: Columns
+    date_order: dates.Order | None
+    skip_errors: bool
+    exclude: tuple[str, ...]
+
+
+class Files:
+    """A file, a folder, an archive or a commit."""
+
+    def __init__(
+        self,
+        name: str,
+        entries: Callable[[Listing], Iterator[Entry]],
+        listing: Listing,
+        settings: Settings,
+        *,
+        alone: bool = False,
+    ) -> None:
+        """A file that is `alone` was named by the user, and is never passed over for what it lacks."""
+        self.name = name
+        self.day: datetime.date | None = None
+        """The snapshot's, if it is stated."""
+        self.day_given = False
+        self.named = False
+        """Whether the user gave `name`, and so said which source this is."""
+        self.pages: set[str] = set()
+        """The keys that are paths."""
+        self._entries = entries
+        self._listing = listing
+        self._settings = settings
+        self._alone = alone
+        self._counts: Counter[str] = Counter()
+        columns = settings.columns
+        self._unseen = set(filter(None, [columns.id, columns.title, columns.date, *columns.text]))
+
+    def export_day(self) -> datetime.date | None:
+        """The day on which a wiki was exported, from the footer of its first pages."""
+        entries = self._entries(replace(self._listing, passed_over=Listing().passed_over))
+        for entry in islice((e for e in entries if e.file.suffix == ".html"), 3):
+            with suppress(FactspanError):  # it is reported when it is read
+                if day := pages.read_page(entry.file, self._settings.date_order).exported:
+                    return day
+        return None
+
+    def documents(self) -> Iterator[Document]:
+        passed_over = self._listing.passed_over
+        passed_over.clear()
+        self._counts.clear()
+        for entry in self._entries(self._listing):
+            for document in self._guarded(entry):
+                self._check_date(entry, document)
+                yield document
+        errors = passed_over.get(_UNREADABLE, [])
+        if errors and not self._settings.skip_errors:
+            raise FactspanError(_refusal(errors))
+        if not self._counts["documents"]:
+            raise NoDocuments(" ".join([f"{self.name} has no documents to read.", *self.notes]))
+        if self._unseen:
+            raise FactspanError(
+                f'No row of {self.name} has the column "{min(self._unseen)}"; check its name.'
+            )
+
+    def _guarded(self, entry: Entry) -> Iterator[Document]:
+        """A file's documents. If there are none, the reason is noted."""
+        reason, note = "without text", entry.path
+        try:
+            if entry.file.suffix in pages.READERS and not (self._alone and self._unseen):
+                documents = self._page(entry)
+            else:
+                if self._settings.skip_errors:  # all of a file or none of it
+                    sum(1 for _ in self._rows(entry))
+                documents = self._rows(entry)
+            for document in documents:
+                if document.text:
+                    reason = ""
+                    yield document
+        except FactspanError as error:
+            if self._alone and not self._settings.skip_errors:
+                raise
+            reason = "no text column (see --text-column)"
+            if not isinstance(error, NoColumn):
+                reason, note = _UNREADABLE, str(error)
+        if reason:
+            self._listing.passed_over[reason].append(note)
+
+    def _check_date(self, entry: Entry, document: Document) -> None:
+        self._counts["documents"] += 1
+        if not document.date and not self.day:
+            raise FactspanError(
+                f"{entry.file.name} has text with no date; say when it was current with --date."
+            )
+        if document.date and self.day and document.date.first > self.day:
+            self._counts["later"] += 1
+
+    def _page(self, entry: Entry) -> Iterator[Document]:
+        page = pages.read_page(entry.file, self._settings.date_order)
+        self.pages.add(entry.path)
+        own = page.date or self._date_in_name(entry)
+        when = max(filter(None, [own, page.saved, entry.changed]), default=None)
+        if not when and page.printed and page.printed < (self.day or datetime.date.today()) - _FRESH_PRINT:
+            when = dates.When(page.printed)
+        yield Document(entry.path, page.title or _title_in_name(entry.path), page.text, when)
+
+    def _rows(self, entry: Entry) -> Iterator[Document]:
+        columns = self._settings.columns
+        if self._alone and entry.file.suffix not in (*SUFFIXES, ".txt", ""):
+            raise FactspanError(
+                f"{entry.file.name} is of a type that cannot be read; save it as Markdown, text, HTML, PDF, "
+                ".docx, CSV, JSON or Parquet."
+            )
+
+        def convert(row: Row) -> Document:
+            self._unseen -= {name for name in self._unseen if row.has(name)}
+            document = document_of(row, columns)
+            return document if document.date or not (when := named()) else replace(document, date=when)
+
+        named = cache(partial(self._date_in_name, entry))
+        return read_rows(entry.file, convert, columns.texts, self._settings.date_order)
+
+    def _date_in_name(self, entry: Entry) -> dates.When | None:
+        if entry.changed:
+            return None
+        with located(f"The name of {entry.file.name}"):
+            when = date_in_path(entry.path, self._settings.date_order)
+        exact = self.day_given or (self._alone and when and when.precision == dates.Precision.DAY)
+        if not when or (exact and self.day and when.first <= self.day <= when.day):
+            return None  # the name only repeats the snapshot's date, and must not renew an unchanged text
+        self._counts["named"] += 1
+        return when
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if count := self._counts["named"]:
+            notes.append(f"Dated by name: {_counted(count, 'file')}.")
+        if count := self._counts["later"]:
+            notes.append(f"Dated after the snapshot, and hidden until then: {_counted(count, 'document')}.")
+        for reason, paths in self._listing.passed_over.items():
+            if reason == _UNREADABLE:
+                notes += [f"Passed over, unreadable: {error}" for error in paths]
+            else:
+                more = f" and {len(paths) - _SHOWN:,} more" if len(paths) > _SHOWN else ""
+                notes.append(f"Passed over {len(paths):,}, {reason}: {', '.join(paths[:_SHOWN])}{more}.")
+        return list(map(one_line, notes))
+
+
+class NoDocuments(FactspanError):
+    """Everything in a source was passed over."""
+
+
+def date_in_path(path: str, order: dates.Order | None) -> dates.When | None:
+    """From a file's name, or else from folders such as `2021/03/04`. A date still to come dates nothing."""
+    stem = unpacked_name(path)
+    name = stem.stem if stem.suffix[1:].isalpha() else stem.name
+    folders = [part for part in PurePosixPath(path).parent.parts if re.fullmatch(r"[\d_.-]+", part)]
+    try:
+        found = [dates.in_name(text, order)[0] for text in (name, "/".join(folders))]
+    except dates.Ambiguous as error:
+        raise dates.Ambiguous(error.cause, ORDER_OPTION) from None
+    when = max(filter(None, found), key=lambda when: when.precision, default=None)
+    return when if when and when.first <= datetime.date.today() else None
+
+
+def _title_in_name(path: str) -> str:
+    """`2021-03-04-annual_leave.md` is about "annual leave", and so is `annual-leave/index.md`."""
+    name = unpacked_name(path)
+    stem = name.parent.name if name.stem.lower().strip("_") in ("index", "readme") else name.stem
+    return dates.in_name(stem, "dmy")[1]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _refusal(errors: list[str]) -> str:
+    errors = list(dict.fromkeys(errors))
+    more = f" So it is with {len(errors) - 20:,} more." if len(errors) > 20 else ""
+    return f"{' '.join(errors[:20])}{more} To go on without such files, give --skip-errors."
