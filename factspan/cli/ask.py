@@ -18,6 +18,7 @@ def ask(
     file: options.QuestionFile = None,
     index: options.OptionalIndex = None,
     as_of: options.AsOf = None,
+    date_order: options.DateOrder = None,
     no_sentence: Annotated[bool, typer.Option("--no-sentence", help="Give the short answer only.")] = False,
     json: options.Json = False,
     policy: options.Policy = None,
@@ -36,9 +37,9 @@ def ask(
     day = dates.clock(as_of)
     if question is not None and file:
         raise FactspanError("There is both a question and --file; give one of them.")
-    questions = (
-        read_questions(file, day) if file else [] if question is None else [as_question(question, day)]
-    )
+    questions = [] if question is None else [as_question(question, day)]
+    if file:
+        questions = read_questions(file, day, date_order=date_order)
     engine = factspan.open(
         index, profile=profile, policy=policy, rerank=rerank, budget=budget, backend=backend
     )

@@ -22,6 +22,12 @@ AsOf = Annotated[
         "--as-of", metavar="DATE", help="The day to answer as of, where a row has none; today by default."
     ),
 ]
+DateOrder = Annotated[
+    str | None,
+    typer.Option(
+        "--date-order", metavar="dmy|mdy", help="How to read 03/04/2021, where its file does not show."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 QuestionFile = Annotated[
     Path | None, typer.Option("--file", metavar="Q.jsonl", help='Rows of {"question", "as_of"}.')
