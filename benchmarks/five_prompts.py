@@ -57,7 +57,9 @@ def write_rows(data, folder):
                 age = 548 * 8 ** rng.random() if old else 547 * rng.random() ** 2
                 known = When(today - timedelta(int(age))).spelled(Precision.MONTH)
                 source = f"Known {known}. Q: {spell.question} A: {spell.answer}"
-                print(json.dumps({"source": source, "target": statements[old], "date": str(today)}), file=file)
+                print(
+                    json.dumps({"source": source, "target": statements[old], "date": str(today)}), file=file
+                )
 
 
 def factspan(*arguments):

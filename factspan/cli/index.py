@@ -86,7 +86,7 @@ def add(
         )
     elif len(sources) > 1 or date or append or limit or ray:
         raise FactspanError(
-            "--git takes one repository and dates it; drop other sources, --date, --append, --limit and --ray."
+            "--git takes one repository; drop other sources, --date, --append, --limit and --ray."
         )
     else:
         history = factspan.add_history(index, sources[0], every=every or "year", **shared)

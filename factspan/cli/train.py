@@ -21,7 +21,8 @@ Prompt = Annotated[
     ),
 ]
 Template = Annotated[
-    str, typer.Option(metavar="today|date|written|TEXT", help="A textual prompt: the paper's, or with {date}.")
+    str,
+    typer.Option(metavar="today|date|written|TEXT", help="A textual prompt: the paper's, or with {date}."),
 ]
 
 
@@ -109,7 +110,8 @@ def generator(
     rows: Annotated[Path, typer.Argument(metavar="ROWS.jsonl", help='Rows of {"source", "target", "date"}.')],
     out: options.Out,
     dev: Annotated[
-        Path | None, typer.Option(metavar="ROWS.jsonl", help="Rows that pick the epoch; else 4% are held out.")
+        Path | None,
+        typer.Option(metavar="ROWS.jsonl", help="Rows that pick the epoch; else 4% are held out."),
     ] = None,
     model: Annotated[
         str | None,

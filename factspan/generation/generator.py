@@ -82,7 +82,11 @@ class Generator:
         return loss
 
     def generate(
-        self, rows: Sequence[Dated], beams: int = 4, max_tokens: int = 100, done: Callable[[int], object] = int
+        self,
+        rows: Sequence[Dated],
+        beams: int = 4,
+        max_tokens: int = 100,
+        done: Callable[[int], object] = int,
     ) -> list[str]:
         return [texts[0] for texts in self.candidates(rows, beams, max_tokens, done)]
 
