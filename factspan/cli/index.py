@@ -55,6 +55,9 @@ def add(
     id_column: Annotated[str | None, _column("the id")] = None,
     date_column: Annotated[str | None, _column("the date")] = None,
     date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2021.")] = None,
+    ignore_dates: Annotated[
+        bool, typer.Option("--ignore-dates", help="Date everything by the snapshot, whatever the files say.")
+    ] = False,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Stop after about this many passages, as a trial.")
     ] = None,
@@ -77,6 +80,7 @@ def add(
         "id_column": id_column,
         "date_column": date_column,
         "date_order": date_order,
+        "ignore_dates": ignore_dates,
     }
     if every and not git:
         raise FactspanError("--every is about a repository's history; give --git too.")

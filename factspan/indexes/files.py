@@ -35,6 +35,7 @@ class Settings:
     date_order: dates.Order | None
     skip_errors: bool
     exclude: tuple[str, ...]
+    ignore_dates: bool
 
 
 class Files:
@@ -81,6 +82,8 @@ class Files:
         self._counts.clear()
         for entry in self._entries(self._listing):
             for document in self._guarded(entry):
+                if self._settings.ignore_dates:
+                    document = replace(document, date=entry.changed)
                 self._check_date(entry, document)
                 yield document
         errors = passed_over.get(_UNREADABLE, [])
@@ -151,7 +154,7 @@ class Files:
         return read_rows(entry.file, convert, columns.texts, self._settings.date_order)
 
     def _date_in_name(self, entry: Entry) -> dates.When | None:
-        if entry.changed:
+        if entry.changed or self._settings.ignore_dates:
             return None
         with located(f"The name of {entry.file.name}"):
             when = date_in_path(entry.path, self._settings.date_order)

@@ -28,6 +28,7 @@ class Reading(TypedDict, total=False):
     date_order: str | None
     exclude: str | Sequence[str] | None
     skip_errors: bool
+    ignore_dates: bool
     source: str | None
 
 
@@ -53,7 +54,7 @@ def settings_of(reading: Reading) -> Settings:
         _several(reading.get("text_column")),
     )
     order = dates.as_order(reading.get("date_order"))
-    return Settings(columns, order, reading.get("skip_errors", False), _several(reading.get("exclude")))
+    return Settings(columns, order, reading.get("skip_errors", False), _several(reading.get("exclude")), reading.get("ignore_dates", False))
 
 
 def _several(value: str | Sequence[str] | None) -> tuple[str, ...]:

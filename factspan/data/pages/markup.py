@@ -119,8 +119,8 @@ def _items(listing: Tag) -> Iterator[str]:
             own = _flat(item, without=("ul", "ol"))
             lists = [p for p in _pieces(item) if isinstance(p, Tag) and p.name in ("ul", "ol")]
             inner = [text for nested in lists for text in _items(nested) if text.strip()]
-            if inner and 0 < len(own) <= 200:
-                yield from (f"{own.rstrip(':.')}: {text}" for text in inner)
+            if inner and 0 < len(own) <= 200 and own[-1] not in ".!?":
+                yield from (f"{own.rstrip(':')}: {text}" for text in inner)
             else:
                 yield from [own, *inner]
 

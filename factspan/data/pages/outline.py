@@ -21,6 +21,8 @@ MAX_BINARY = 200_000_000
 _LABEL = 200
 """Characters of a heading, a lead-in or a column's header that are repeated with what they govern."""
 _OPENING = 6
+_FIGURE = re.compile(r"\W*(?!(?:19|20)\d\d$)\d")
+"""A cell that is no header, though a year may be one."""
 _CHANGED = "updated?|modified|revised|edited|reviewed|changed"
 _DATELINE = re.compile(
     rf"(?:(?P<anywhere>(?:this \w+ was )?last (?:{_CHANGED}))|{_CHANGED}|published|issued|(?:revision )?date)"
@@ -88,10 +90,10 @@ class Outline:
     def unmarked_table(self, rows: Sequence[Sequence[str]]) -> None:
         """A table that does not say whether its first row is a header."""
         first, *others = rows
-        if len(first) > 2 and others:
-            self.table(others, first)
-        elif not others or first[0].rstrip().endswith(":") or re.search(r"\d", first[-1]):
+        if not others or first[0].rstrip().endswith(":") or any(map(_FIGURE.match, first[1:])):
             self.table(rows)
+        elif len(first) > 2:
+            self.table(others, first)
         else:  # "Grade | Days" or "Owner | Ann Lee": this wording is true of both
             self._led([table_row(first, ()), *(table_row(row, first) for row in others)])
 
@@ -100,7 +102,7 @@ class Outline:
         lead = ""
         if any(lines) and self._blocks and self._blocks[-1][0] is None:
             *before, last = re.split(r"(?<=[.!?]) ", self._blocks[-1][1])
-            if last[-1] not in ".!?" and len(last) <= _LABEL:
+            if last[-1] not in ".!?" and len(last) <= (_LABEL if last[-1] == ":" else 60):
                 lead = f"{last.removesuffix(':')}: "
                 self._blocks.pop()
                 self._add(" ".join(before))

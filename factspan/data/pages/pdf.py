@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import groupby, pairwise
+from functools import cached_property
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import pdfplumber
@@ -37,15 +38,22 @@ logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it warns of every odd f
 class _Line:
     """A line of text, or a row of a ruled table."""
 
-    cells: list[str]
+    words: list[tuple[float, str]]
+    """Each with its left edge."""
+    starts: list[int]
+    """The words that begin a cell."""
     page: int
     top: float = 0
-    left: float = 0
     right: float = 0
     size: float = 0
     bold: bool = False
     marginal: bool = False
     ruled: bool = False
+
+    @cached_property
+    def cells(self) -> list[str]:
+        spans = pairwise([*self.starts, len(self.words)])
+        return [" ".join(word for _, word in self.words[start:end]) for start, end in spans]
 
     @property
     def text(self) -> str:
@@ -98,7 +106,8 @@ def _lines(page: Any) -> Iterator[_Line]:
     words = page.extract_words(use_text_flow=True, return_chars=True, x_tolerance_ratio=0.15)
     for table, some in groupby((word for word in words if word["upright"]), table_of):
         if table is None:
-            yield from (_line(row, page) for row in _rows(list(some)))
+            lines = accumulate((_line(row, page) for row in _rows(list(some))), _aligned)
+            yield from reversed(list(accumulate(reversed(list(lines)), _aligned)))
         elif table not in written:
             written.append(table)
             above: list[str] = []
@@ -107,7 +116,7 @@ def _lines(page: Any) -> Iterator[_Line]:
                 above = [
                     above[i] if cell is None and above and not i else cell or "" for i, cell in enumerate(row)
                 ]
-                yield _Line(above, page.page_number, ruled=True)
+                yield _Line([(0, cell) for cell in above], list(range(len(above))), page.page_number, ruled=True)
     page.close()
 
 
@@ -121,16 +130,21 @@ def _rows(words: Sequence[dict[str, Any]]) -> Iterator[Sequence[dict[str, Any]]]
 def _line(words: Sequence[dict[str, Any]], page: Any) -> _Line:
     characters = [character for word in words for character in word["chars"]]
     [(size, _)] = Counter(round(character["size"] * 2) / 2 for character in characters).most_common(1)
-    cells = [words[0]["text"]]
-    for before, word in pairwise(words):
-        if word["x0"] - before["x1"] > size and not _BULLET.fullmatch(f"{cells[-1]} "):
-            cells.append(word["text"])
-        else:
-            cells[-1] += f" {word['text']}"
+    gaps = [i for i, (a, b) in enumerate(pairwise(words), 1) if b["x0"] - a["x1"] > size]
+    starts = [0, *(i for i in gaps if i > 1 or not _BULLET.fullmatch(f"{words[0]['text']} "))]
     top = words[0]["top"]
     bold = all("bold" in str(character["fontname"]).lower() for character in characters)
     marginal = not _MARGIN < top / page.height < 1 - _MARGIN
-    return _Line(cells, page.page_number, top, words[0]["x0"], words[-1]["x1"], size, bold, marginal)
+    placed = [(word["x0"], word["text"]) for word in words]
+    return _Line(placed, starts, page.page_number, top, words[-1]["x1"], size, bold, marginal)
+
+
+def _aligned(neighbour: _Line, line: _Line) -> _Line:
+    """A cell that fills its column leaves no gap, but the next one begins where it does in the next row."""
+    edges = [neighbour.words[start][0] for start in neighbour.starts]
+    starts = [i for i, (left, _) in enumerate(line.words) if any(abs(left - edge) < 0.5 for edge in edges)]
+    fits = len(starts) == len(edges) > len(line.starts) and starts[0] == 0
+    return replace(line, starts=starts) if fits else line
 
 
 def _body(lines: Sequence[_Line], outline: Outline) -> list[_Line]:
@@ -180,7 +194,7 @@ def _write(lines: Sequence[_Line], outline: Outline) -> None:
 
 
 def _is_table(lines: Sequence[_Line]) -> bool:
-    """Lines with the same number of wide gaps. Justified prose has them too, but all ends at the margin."""
+    """Lines with the same number of wide gaps."""
     return len(lines) > 1 and len(lines[0].cells) > 1 and len({len(line.cells) for line in lines}) == 1
 
 
@@ -211,7 +225,7 @@ def _continues(block: Sequence[_Line], line: _Line, leading: float, edge: float)
     if (last.size, last.bold) != (line.size, line.bold) or _BULLET.match(line.text) or _is_table(block[-2:]):
         return False
     if line.page != last.page or line.top < last.top:  # the next page or column
-        return not last.ends_sentence
+        return not (last.ends_sentence or last.bold)
     # A line that had room for the next one's first word was ended on purpose.
     room = edge - last.right > (len(line.text.split()[0]) + 2) * line.size * 0.6
     ended = last.ends_sentence or not line.text[0].islower()

@@ -7,24 +7,37 @@ from factspan.data.pages.markdown import described, front_matter
 from factspan.data.pages.outline import MAX_TEXT, Outline, Page
 from factspan.dates import Order
 
-_RULE = re.compile(r"([-=~^*#])\1{2,}")
+_RULE = re.compile(r"([-=~^*#+|])[-=~^*#+|: ]{2,}")
 _BULLET = re.compile(r"^(?:[-*\u2022]|\d\d?[.)]) ", re.M)
+_GUTTER = re.compile(r"(?<![.\s])(?: {2,}| ?\t+| \|)[ |]*")
+_UNWRAPPED = 120
+"""A longer line that ends a sentence is a paragraph."""
 
 
 def read(file: File, order: Order | None) -> Page:
     fields, body = front_matter(file.string(MAX_TEXT))
     outline = Outline()
-    rules: dict[str, int] = {}
+    levels: dict[str, int] = {}
     lines: list[str] = []
     for line in map(str.strip, [*body.splitlines(), ""]):
-        rule = _RULE.fullmatch(line)
-        if rule and len(lines) == 1:
-            outline.heading(rules.setdefault(rule[1], len(rules) + 1), lines.pop())
-        elif lines and (rule or not line):
-            lead, *items = _BULLET.split("\n".join(lines))
-            outline.paragraph(lead)
-            outline.items(items)
-            lines.clear()
-        elif line and not rule and not outline.dateline(line):
+        if rule := _RULE.fullmatch(line):
+            if len(lines) == 1 and not _GUTTER.search(lines[0]):
+                outline.heading(levels.setdefault(rule[1], len(levels) + 1), lines.pop())
+        elif line and not outline.dateline(line):
             lines.append(line)
+        if lines and (not line or (len(line) > _UNWRAPPED and line[-1] in ".!?")):
+            _write(lines, outline)
+            lines = []
     return described(outline, fields, order)
+
+
+def _write(lines: list[str], outline: Outline) -> None:
+    rows = [_GUTTER.split(line.strip("| ")) for line in lines]
+    if len(rows) > 1 and all(len(row) == len(rows[0]) > 1 for row in rows) and not _BULLET.match(lines[0]):
+        outline.unmarked_table(rows)
+    elif all(": " in line[:40] for line in lines):
+        outline.items(lines)
+    else:
+        lead, *items = _BULLET.split("\n".join(lines))
+        outline.paragraph(lead)
+        outline.items(items)
