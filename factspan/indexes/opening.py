@@ -54,7 +54,13 @@ def settings_of(reading: Reading) -> Settings:
         _several(reading.get("text_column")),
     )
     order = dates.as_order(reading.get("date_order"))
-    return Settings(columns, order, reading.get("skip_errors", False), _several(reading.get("exclude")), reading.get("ignore_dates", False))
+    return Settings(
+        columns,
+        order,
+        reading.get("skip_errors", False),
+        _several(reading.get("exclude")),
+        reading.get("ignore_dates", False),
+    )
 
 
 def _several(value: str | Sequence[str] | None) -> tuple[str, ...]:

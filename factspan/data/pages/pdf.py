@@ -116,7 +116,9 @@ def _lines(page: Any) -> Iterator[_Line]:
                 above = [
                     above[i] if cell is None and above and not i else cell or "" for i, cell in enumerate(row)
                 ]
-                yield _Line([(0, cell) for cell in above], list(range(len(above))), page.page_number, ruled=True)
+                yield _Line(
+                    [(0, cell) for cell in above], list(range(len(above))), page.page_number, ruled=True
+                )
     page.close()
 
 
