@@ -8,6 +8,7 @@ import factspan
 from factspan.web import server
 from factspan.web.access import Access
 from fakes import Durations
+from serving import in_background
 
 
 class Gated(Durations):
@@ -44,10 +45,7 @@ def serve(fake_profile, model):
             listener = stack.enter_context(server.listen("127.0.0.1", 0))
             running = server.prepare(engine, Access(**access), queue)
             model.batches.clear()
-            thread = threading.Thread(target=running.run, args=([listener],))
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(setattr, running, "should_exit", True)
+            stack.enter_context(in_background(running, listener))
             stack.callback(model.gate.set)
             client = httpx2.Client(base_url=server.url(listener), timeout=60, trust_env=False, verify=False)
             return stack.enter_context(client)

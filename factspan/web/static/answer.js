@@ -64,7 +64,7 @@ function showDecay({ decay, confidence }) {
   const [[, fresh], [horizon, last]] = [decay.points[0], decay.points.at(-1)];
   const steps = [
     `${percent(fresh)} when new`,
-    decay.age && `${percent(confidence)} at its age of ${duration(decay.age)}`,
+    decay.age && `${percent(confidence)} at ${duration(decay.age)}`,
     `${percent(last)} after ${duration(horizon)}`,
   ];
   $("#decay-note").textContent = `${steps.filter(Boolean).join(", ")}.`;
@@ -74,7 +74,7 @@ function showDecay({ decay, confidence }) {
 function showCandidates({ candidates, retrieved, route }) {
   $("#candidates").hidden = !candidates.length;
   const rows = candidates.map(({ answer, source, date, confidence, adjusted }) => {
-    const origin = source === MEMORY ? ", from memory" : source === date ? "" : `, snapshot ${source}`;
+    const origin = source === MEMORY ? ", memory" : source === date ? "" : `, snapshot ${source}`;
     return html(
       "tr",
       {},
@@ -90,7 +90,7 @@ function showCandidates({ candidates, retrieved, route }) {
 
 /** Without `periods`, only the note is shown. `choose` is given the first day of a period that is picked. */
 export function showTimeline(note, periods = [], choose = null) {
-  const answers = [...new Set(periods.filter((p) => !p.abstained).map((p) => p.answer))];
+  const answers = [...new Set(periods.filter((p) => !p.abstained).map((p) => p.answer).reverse())];
   const hue = (period) => (period.abstained ? "unknown" : `hue-${answers.indexOf(period.answer) % HUES}`);
   const days = ({ start, end }) => toDay(end ?? shown.as_of) - toDay(start) + 1;
   $("#band").replaceChildren(...periods.map((p) => html("span", { class: hue(p), "--days": days(p) })));

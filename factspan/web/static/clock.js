@@ -39,8 +39,9 @@ export class Clock {
     const [first, last] = [Math.min(...known), Math.max(...known)];
     // Documents may be older than the first snapshot that holds them.
     const lead = Math.round(Math.max((last - first) / 10, 5 * YEAR - (last - first)));
-    this.#slider.min = Math.min(first - lead, toDay(iso));
-    this.#slider.max = Math.max(last, toDay(iso));
+    // The range only grows, so that the slider can go back to a day that was typed.
+    this.#slider.min = Math.min(first - lead, toDay(iso), this.#slider.min || Infinity);
+    this.#slider.max = Math.max(last, toDay(iso), this.#slider.max || -Infinity);
     this.#slider.value = toDay(iso);
     this.#display(iso);
     this.#mark();

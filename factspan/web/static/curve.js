@@ -3,8 +3,8 @@
 import { svg } from "./dom.js";
 import { UNITS, counted, percent } from "./format.js";
 
-const MARGIN = { left: 38, right: 12, top: 10, bottom: 24 };
-const TICK_WIDTH = 75;
+const MARGIN = { left: 42, right: 12, top: 22, bottom: 24 };
+const TICK_WIDTH = 60;
 
 /** Ages in whole days, months or years, no more than `most` of them. */
 function ticks(horizon, most) {
@@ -24,7 +24,6 @@ export function drawCurve(chart, { age, points }, confidence) {
   const line = points.map(([days, chance]) => `${x(days)},${y(chance)}`).join(" ");
   const anchor = (at) => (at > width - 36 ? "end" : "middle");
   const [here, level] = [x(age), y(confidence)];
-  const leftward = here > width - 60;
   chart.replaceChildren(
     ...[0, 0.5, 1].flatMap((chance) => [
       svg("line", { class: "grid", x1: MARGIN.left, x2: right, y1: y(chance), y2: y(chance) }),
@@ -37,10 +36,6 @@ export function drawCurve(chart, { age, points }, confidence) {
     svg("polyline", { class: "line", points: line }),
     svg("line", { class: "drop", x1: here, x2: here, y1: level, y2: floor }),
     svg("circle", { cx: here, cy: level, r: 5 }),
-    svg(
-      "text",
-      { class: "now", x: here + (leftward ? -34 : 9), y: level + (confidence > 0.85 ? 22 : -9) },
-      percent(confidence),
-    ),
+    svg("text", { class: "now", x: here + 6, y: level - 9 }, percent(confidence)),
   );
 }

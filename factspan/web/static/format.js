@@ -11,10 +11,10 @@ export const toIso = (day) => new Date(day * DAY).toISOString().slice(0, 10);
 export function spelled(iso) {
   const [, month, day] = iso.split("-");
   const parts = { year: "numeric", month: month && "short", day: day && "numeric", timeZone: "UTC" };
-  return new Date(iso).toLocaleDateString("en-GB", parts);
+  return new Date(iso).toLocaleDateString("en-GB", parts).replaceAll(" ", "\u00a0");
 }
 
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${count.toLocaleString("en")}\u00a0${noun}${count === 1 ? "" : "s"}`;
 
 export function duration(days) {
   const [name, size] = UNITS.find(([, size]) => days >= 1.5 * size) ?? UNITS.at(-1);

@@ -12,7 +12,9 @@ let settling;
 
 const clock = new Clock(() => {
   clearTimeout(settling);
-  if (linked().question) settling = setTimeout(() => go(linked().question, "replaceState"), SETTLE_MS);
+  if (!linked().question) return;
+  latest.abort();
+  settling = setTimeout(() => go(linked().question, "replaceState"), SETTLE_MS);
 });
 
 function linked() {
@@ -132,3 +134,4 @@ document.addEventListener("keydown", (event) => {
 $("#retry").addEventListener("click", () => load(true));
 addEventListener("popstate", followLink);
 followLink();
+if (!linked().question) $("#question").focus(); // on a phone, a keyboard would cover a shared answer
