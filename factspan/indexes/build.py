@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import datetime
-import hashlib
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -14,16 +14,17 @@ import pyarrow as pa
 
 from factspan import dates, profiles
 from factspan.errors import FactspanError
-from factspan.indexes.catalog import OCCURRENCES
-from factspan.indexes.ledger import Ledger
+from factspan.indexes import cluster
+from factspan.indexes.cataloguing import write_catalog
+from factspan.indexes.draft import Catalogued, Progress, read_drafts, write_drafts
+from factspan.indexes.intake import BATCH, Intake
 from factspan.indexes.manifest import MANIFEST, Manifest, Snapshot
 from factspan.indexes.opening import Reading, SourceLike, open_sources
-from factspan.indexes.passages import cut
-from factspan.indexes.shards import Ints
-from factspan.indexes.sources import Source
+from factspan.indexes.tables import Batches
+from factspan.indexes.vectors import Ints, Mask
+from factspan.indexes.workers import Local, Workers
 from factspan.indexes.writer import Writer, locked
 from factspan.models.encoder import Encoder, MeanEncoder
-from factspan.progress import bar
 from factspan.text import one_line
 
 
@@ -52,66 +53,130 @@ def add_snapshot(
 ) -> Added:
     """Put sources into an index as one dated snapshot, making the index if there is none.
 
-    Everything is read and checked before anything is encoded. On any error the index stays as it was.
+    `limit` stops after about that many passages; `ray` is the address of a cluster that parses and encodes.
+    On any error the index stays as it was, and the same call goes on from the work already done.
     """
     folder = Path(index)
     if append and replace:
         raise FactspanError("--append and --replace contradict each other; give one of them.")
-    if ray:
-        raise FactspanError("Building on Ray is not available yet; drop --ray.")
+    if limit is not None and limit < 1:
+        raise FactspanError(f"A limit of {limit} passages leaves nothing to add; give --limit 1 or more.")
     opened = open_sources(sources, folder, date, **reading)
-    readers = {source.name: source for source in opened.sources}
-    stated = opened.day
-    day = stated or datetime.date.today()
+    names = [source.name for source in opened.sources]
+    day = opened.day or datetime.date.today()
+    name = one_line(name or "") or str(day)
 
-    with locked(folder) as ledger:
+    with locked(folder):
         manifest = _manifest(folder, world, profile)
-        writer = Writer(folder, manifest, ledger)
-        name = one_line(name or "") or str(day)
         old = manifest.snapshot(name)
         kept = None if replace else old
         if kept:
-            _check_reuse(kept, day, list(readers), append)
+            _check_reuse(kept, day, names, append)
+        held = tuple(dict.fromkeys([*(kept.sources if kept else ()), *names]))
         snapshot = Snapshot(
             id=old.id if old else max((s.id + 1 for s in manifest.snapshots), default=0),
             name=name,
             date=day,
             appended=kept.appended if kept else append,
-            partial=limit is not None,
-            sources=tuple(dict.fromkeys([*(kept.sources if kept else ()), *readers])),
+            partial=bool(limit or (kept and kept.partial and (append or set(held) - set(names)))),
+            sources=held,
+            origins=held,
         )
-        new = pa.concat_tables(_read(source, snapshot, ledger, limit) for source in readers.values())
-        if not stated and not new["last"].to_numpy().all():
-            raise FactspanError("Some rows have no date; say when they were current with --date.")
-
-        occurrences = writer.occurrences
-        dropped = occurrences["snapshot"].to_numpy() == snapshot.id
-        if kept:
-            dropped &= np.isin(occurrences["source"].to_numpy(), new["source"].to_numpy())
-            if append:
-                dropped &= np.isin(_versions(occurrences), _versions(new))
-            else:
-                _check_loss(name, occurrences.filter(dropped), new)
-
-        encoded = ledger.waiting
-        if encoded:
-            writer.encode_waiting(encoder or profiles.build(manifest.encoder, MeanEncoder))
-        others = [s for s in manifest.snapshots if s.id != snapshot.id]
-        manifest = writer.commit([*others, snapshot], pa.concat_tables([occurrences.filter(~dropped), new]))
-    return Added(next(s for s in manifest.snapshots if s.id == snapshot.id), encoded, opened.notes)
+        writer = Writer(folder, manifest, name, names)
+        try:
+            with _workers(ray, encoder, manifest.encoder) as workers:
+                intake = Intake(writer, workers, snapshot, opened.sources)
+                progress = intake.read(limit, dated=bool(opened.day))
+            read = [held.index(source) for source in names[: len(progress.passages)]]
+            change = _Change(snapshot, read if kept else None, append)
+            manifest = _commit(writer, [*(s for s in manifest.snapshots if s != old), snapshot], change)
+        except FactspanError:
+            if sum(entry.rows for entry in writer.draft.shards) < BATCH:  # too little to keep
+                writer.discard()
+            raise
+    return Added(next(s for s in manifest.snapshots if s.id == snapshot.id), intake.encoded, opened.notes)
 
 
 def remove_snapshot(index: str | Path, name: str) -> None:
-    """Take a snapshot out, and free the passages that only it held."""
+    """Take a snapshot or its unfinished build out, and free the passages that only it held."""
     folder = Path(index)
-    Manifest.read(folder)  # a missing index is reported before anything is made
-    with locked(folder) as ledger:
-        manifest = Manifest.read(folder)
-        if not (snapshot := manifest.snapshot(name)):
+    if not read_drafts(folder):
+        Manifest.read(folder)  # a missing index is reported before anything is made
+    with locked(folder):
+        drafts = read_drafts(folder)
+        # A draft without shards may be that of a removal, which goes on.
+        others = [draft for draft in drafts if draft.name != name or not draft.shards]
+        write_drafts(folder, others)
+        manifest = Manifest.read(folder) if (folder / MANIFEST).exists() else None
+        if manifest and (snapshot := manifest.snapshot(name)):
+            writer = Writer(folder, manifest, name)
+            writer.draft.progress = Progress()
+            _commit(writer, [s for s in manifest.snapshots if s != snapshot], _Change(snapshot))
+        elif others == drafts:
             raise FactspanError(f"{folder} has no snapshot {name!r}; `factspan index list` shows its names.")
-        writer = Writer(folder, manifest, ledger)
-        kept = writer.occurrences.filter(writer.occurrences["snapshot"].to_numpy() != snapshot.id)
-        writer.commit([s for s in manifest.snapshots if s != snapshot], kept)
+
+
+def _workers(
+    ray: str | None, encoder: Encoder | None, spec: profiles.EncoderSpec
+) -> AbstractContextManager[Workers]:
+    def load() -> Encoder:
+        return encoder or profiles.build(spec, MeanEncoder)
+
+    return cluster.connected(ray, load) if ray else nullcontext(Local(load))
+
+
+@dataclass
+class _Change:
+    """Which of a snapshot's old occurrences go."""
+
+    snapshot: Snapshot
+    sources: Sequence[int] | None = None
+    """Only those of these sources; None for all."""
+    append: bool = False
+    """Only those of the documents' versions that came again."""
+    before: int = 0
+    lost: int = 0
+
+    def dropped(self, old: pa.RecordBatch, new: pa.RecordBatch) -> Mask:
+        dropped: Mask = old["snapshot"].to_numpy() == self.snapshot.id
+        if self.sources is None:
+            return dropped
+        dropped &= np.isin(old["source"].to_numpy(), self.sources)
+        if self.append:
+            return dropped & np.isin(_versions(old), _versions(new))
+        documents = np.unique(old["document"].to_numpy()[dropped])
+        self.before += len(documents)
+        self.lost += len(np.setdiff1d(documents, new["document"].to_numpy()))
+        return dropped
+
+    def check_loss(self) -> None:
+        if self.lost > self.before / 2:
+            raise FactspanError(
+                f"This would drop {self.lost:,} of {self.before:,} documents from the snapshot "
+                f"{self.snapshot.name!r}; give --replace if that is meant, or --append to keep them."
+            )
+
+
+def _commit(writer: Writer, snapshots: Sequence[Snapshot], change: _Change) -> Manifest:
+    folder, manifest, progress = writer.folder, writer.manifest, writer.draft.progress
+
+    def catalogue() -> Catalogued:
+        old = Batches(manifest.catalog.path(folder)) if manifest.catalog else None
+        catalogued = write_catalog(
+            folder,
+            snapshots,
+            old or [],
+            (batch for file in progress.occurrences for batch in Batches(file.path(folder))),
+            change.dropped,
+            rows=sum(progress.passages) + (int(old.metadata[b"rows"]) if old else 0),
+            ids=writer.next_passage,
+            world=manifest.world,
+        )
+        change.check_loss()
+        return catalogued
+
+    inputs = [snapshots, change, writer.next_passage, [file.sha256 for file in progress.occurrences]]
+    return writer.commit(writer.once(writer.draft.catalogued, inputs, catalogue) if snapshots else None)
 
 
 def _manifest(folder: Path, world: bool, profile: profiles.ProfileLike | None) -> Manifest:
@@ -138,48 +203,6 @@ def _check_reuse(old: Snapshot, day: datetime.date, sources: Sequence[str], appe
         )
 
 
-def _versions(occurrences: pa.Table) -> Ints:
+def _versions(occurrences: pa.RecordBatch) -> Ints:
     """One number for each document and own date."""
     return np.asarray(occurrences["document"].to_numpy() ^ occurrences["last"].to_numpy())
-
-
-def _check_loss(name: str, old: pa.Table, new: pa.Table) -> None:
-    before = np.unique(old["document"].to_numpy())
-    lost = len(np.setdiff1d(before, new["document"].to_numpy()))
-    if lost > len(before) / 2:
-        raise FactspanError(
-            f"This would drop {lost:,} of {len(before):,} documents from the snapshot {name!r}; "
-            "give --replace if that is meant, or --append to keep them."
-        )
-
-
-def _read(source: Source, snapshot: Snapshot, ledger: Ledger, limit: int | None) -> pa.Table:
-    """The occurrences of a source's passages. The texts that are new wait in the ledger."""
-    place = snapshot.sources.index(source.name)
-    tables: list[pa.Table] = []
-    rows: list[tuple[int | str, ...]] = []
-
-    def flush() -> None:
-        if rows:
-            tables.append(pa.table(list(zip(*rows, strict=True)), schema=OCCURRENCES))
-            rows.clear()
-
-    with bar(f"Reading {Path(source.name).name}", None, "documents") as progress:
-        for document in source.documents():
-            # Unrelated files both count their rows from 1, so a number names a document only with its title.
-            identity = f"{document.key} {document.title}" if document.key.isdigit() else document.key
-            digest = hashlib.blake2b(identity.encode(), digest_size=8).digest()
-            own = document.date
-            period = (own.first.toordinal(), own.day.toordinal()) if own else (0, 0)
-            shared = (snapshot.id, place, int.from_bytes(digest, signed=True), document.key, *period)
-            texts = [document.text] if document.precut else cut(document.text)
-            rows.extend((ledger.passage_id(document.title, text), *shared) for text in texts)
-            if len(rows) >= 65536:
-                flush()
-            progress.update()
-            if limit and sum(map(len, tables)) + len(rows) >= limit:
-                break
-    flush()
-    if not tables:
-        raise FactspanError(f'{source.name} has no documents; put one {{"text": ...}} on each line.')
-    return pa.concat_tables(tables)

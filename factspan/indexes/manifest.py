@@ -6,14 +6,17 @@ import datetime
 import hashlib
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
 from factspan.errors import FactspanError
 from factspan.profiles import EncoderSpec
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 DATA = "data"
 
@@ -24,13 +27,6 @@ class File(msgspec.Struct, frozen=True):
     name: str
     bytes: int
     sha256: str
-
-    @classmethod
-    def write(cls, folder: Path, suffix: str, content: memoryview) -> File:
-        file = cls(uuid.uuid4().hex + suffix, content.nbytes, hashlib.sha256(content).hexdigest())
-        (folder / DATA).mkdir(exist_ok=True)
-        _write_durably(file.path(folder), content)
-        return file
 
     def path(self, folder: Path) -> Path:
         return folder / DATA / Path(self.name).name
@@ -49,6 +45,42 @@ class File(msgspec.Struct, frozen=True):
         return None
 
 
+class Sink:
+    """A file that is being written to the data folder. No part of it need be in memory for long."""
+
+    closed = False
+
+    def __init__(self, name: str, stream: BinaryIO) -> None:
+        self._name, self._stream, self._hash = name, stream, hashlib.sha256()
+        self._bytes = 0
+
+    def write(self, content: bytes | memoryview) -> None:
+        self._hash.update(content)
+        self._stream.write(content)
+        self._bytes += memoryview(content).nbytes
+
+    def close(self) -> None:
+        """Arrow calls this; `new_file` does the closing."""
+
+    @property
+    def file(self) -> File:
+        return File(self._name, self._bytes, self._hash.hexdigest())
+
+
+@contextmanager
+def new_file(folder: Path, suffix: str) -> Iterator[Sink]:
+    name = uuid.uuid4().hex + suffix
+    (folder / DATA).mkdir(exist_ok=True)
+    with _durable(folder / DATA / name) as stream:
+        yield Sink(name, stream)
+
+
+def write_file(folder: Path, suffix: str, content: memoryview) -> File:
+    with new_file(folder, suffix) as sink:
+        sink.write(content)
+    return sink.file
+
+
 class ShardEntry(msgspec.Struct, frozen=True):
     """Passages with rising ids from `first` to `last`, and a vector for each."""
 
@@ -57,6 +89,13 @@ class ShardEntry(msgspec.Struct, frozen=True):
     rows: int
     passages: File
     vectors: File
+    keys: File
+    lists: File | None = None
+    """Its part of the compressed index, if the store is large enough to have one."""
+
+    @property
+    def files(self) -> list[File]:
+        return [file for file in (self.passages, self.vectors, self.keys, self.lists) if file]
 
 
 class Snapshot(msgspec.Struct, frozen=True):
@@ -64,6 +103,8 @@ class Snapshot(msgspec.Struct, frozen=True):
     name: str
     date: datetime.date
     sources: tuple[str, ...]
+    origins: tuple[str, ...]
+    """For each source, the name under which its contents were first added."""
     appended: bool = False
     """Made with --append: it adds to its sources' earlier contents, and withdraws nothing that it lacks."""
     partial: bool = False
@@ -85,6 +126,12 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     snapshots: tuple[Snapshot, ...] = ()
     shards: tuple[ShardEntry, ...] = ()
     catalog: File | None = None
+    spans: File | None = None
+    quantiser: File | None = None
+    trained_before: int = 0
+    """The quantiser has seen no passage from this id on."""
+    centre: bytes = b""
+    """What every vector is stored relative to, as float32."""
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
@@ -96,20 +143,24 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         content = path.read_bytes()
         try:
             if (found := msgspec.json.decode(content, type=_Versioned).format) != FORMAT:
-                raise FactspanError(f"The index {folder} has format {found}; upgrade factspan to open it.")
+                fix = "upgrade factspan to open it" if found > FORMAT else "build it again in a new folder"
+                raise FactspanError(f"The index {folder} has format {found}; {fix}.")
             return msgspec.json.decode(content, type=cls)
         except msgspec.DecodeError as error:
             raise FactspanError(f"{path} is damaged ({error}); restore it or build a new index.") from None
 
     def write(self, folder: Path) -> None:
-        draft = folder / f"{MANIFEST}.new"
-        _write_durably(draft, memoryview(msgspec.json.format(msgspec.json.encode(self))))
-        draft.replace(folder / MANIFEST)
+        write_json(folder / MANIFEST, self)
 
     @property
     def files(self) -> list[File]:
-        of_shards = [file for shard in self.shards for file in (shard.passages, shard.vectors)]
-        return [*of_shards, *([self.catalog] if self.catalog else [])]
+        own = [file for file in (self.catalog, self.spans, self.quantiser) if file]
+        return [*(file for shard in self.shards for file in shard.files), *own]
+
+    def require_files(self, folder: Path) -> None:
+        for file in self.files:
+            if fault := file.fault(folder, thorough=False):
+                raise FactspanError(f"The index is damaged: {fault}; restore it or build a new index.")
 
     def snapshot(self, name: str) -> Snapshot | None:
         return next((snapshot for snapshot in self.snapshots if snapshot.name == name), None)
@@ -128,8 +179,29 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def _write_durably(path: Path, content: memoryview) -> None:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+def write_json(path: Path, value: object) -> None:
+    """Replace the file at one stroke."""
+    new = path.with_suffix(".new")
+    with _durable(new) as stream:
+        stream.write(msgspec.json.format(msgspec.json.encode(value)))
+    _sync_names(path.parent / DATA)
+    new.replace(path)
+    _sync_names(path.parent)
+
+
+@contextmanager
+def _durable(path: Path) -> Iterator[BinaryIO]:
+    with path.open("wb") as stream:
+        yield stream
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _sync_names(folder: Path) -> None:
+    """So that after a power cut no manifest names a file that is not there."""
+    with suppress(OSError):  # Windows and some network file systems cannot
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

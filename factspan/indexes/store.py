@@ -12,8 +12,12 @@ import numpy as np
 from factspan.dates import When
 from factspan.errors import FactspanError
 from factspan.indexes.catalog import Catalog
-from factspan.indexes.manifest import Manifest
-from factspan.indexes.shards import Shard, map_table
+from factspan.indexes.manifest import MANIFEST, Manifest
+from factspan.indexes.search import Compressed, Exact
+from factspan.indexes.shards import Shard
+from factspan.indexes.tables import Batches, map_bytes, map_table
+from factspan.indexes.vectors import record
+from factspan.progress import bar
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,16 @@ class Evidence:
 
 class Store:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        for file in manifest.files:
-            if fault := file.fault(folder, thorough=False):
-                raise FactspanError(f"The index is damaged: {fault}; restore it or build a new index.")
+        manifest.require_files(folder)
         self.folder = folder
         self.manifest = manifest
-        self.shards = [Shard(folder, entry) for entry in manifest.shards]
-        self.catalog = manifest.catalog and Catalog(
-            map_table(folder, manifest.catalog), manifest.snapshots, world=manifest.world
-        )
+        self.shards = [Shard(folder, entry, manifest.centre) for entry in manifest.shards]
+        self.catalog = Catalog(folder, manifest) if manifest.catalog else None
+        self.search: Exact | Compressed = Exact(self.shards)
+        if manifest.quantiser:
+            files = [manifest.quantiser, *(entry.lists for entry in manifest.shards if entry.lists)]
+            quantiser, *lists = (np.frombuffer(map_bytes(file.path(folder)), np.uint8) for file in files)
+            self.search = Compressed(self.shards, quantiser, lists)
 
     @classmethod
     def open(cls, folder: Path) -> Store:
@@ -57,8 +62,7 @@ class Store:
     def evidence(self, passage: int, as_of: date) -> Evidence:
         assert self.catalog
         shard = self.shards[bisect_right(self.shards, passage, key=lambda shard: shard.entry.first) - 1]
-        row = int(np.searchsorted(shard.ids, passage))
-        title, text = (shard.passages[name][row].as_py() for name in ("title", "text"))
+        title, text = shard.passage(passage)
         at = self.catalog.standing(passage, as_of)
         return Evidence(at.key, title, at.snapshot, at.date, text, at.replaced, at.withdrawn)
 
@@ -66,14 +70,35 @@ class Store:
 def verify(folder: Path) -> list[str]:
     """Everything that is wrong with an index, each fault with the name of its file."""
     manifest = Manifest.read(folder)
-    if faults := [fault for file in manifest.files if (fault := file.fault(folder))]:
+    faults = []
+    with bar("Verifying", sum(file.bytes for file in manifest.files) >> 20, "MB") as progress:
+        for file in manifest.files:
+            faults += filter(None, [file.fault(folder)])
+            progress.update(file.bytes >> 20)
+    if faults and Manifest.read(folder) != manifest:  # a writer has freed those files meanwhile
+        return verify(folder)
+    if faults or _agrees(folder, manifest):
         return faults
-    shards = Store(folder, manifest).shards
-    for shard in shards:
-        if not shard.entry.rows == len(shard.ids) == shard.vectors.ntotal:
-            faults.append(f"{shard.entry.vectors.path(folder)} does not have one vector for each passage")
-    if manifest.catalog:
-        listed = np.unique(map_table(folder, manifest.catalog)["passage"].to_numpy())
-        if not shards or not np.array_equal(listed, np.concatenate([shard.ids for shard in shards])):
-            faults.append(f"{manifest.catalog.path(folder)} does not list the passages of the shards")
-    return faults
+    return [f"{folder / MANIFEST} does not describe the passages, vectors and catalog that it names"]
+
+
+def _agrees(folder: Path, manifest: Manifest) -> bool:
+    """The manifest is the one file without a checksum."""
+    size = record(len(manifest.centre) // 4).itemsize
+    listed, held = np.zeros((2, manifest.next_passage), dtype=bool)
+    try:
+        for entry in manifest.shards:
+            ids = map_table(entry.keys.path(folder))["id"].to_numpy()
+            if (ids[0], ids[-1], len(ids), len(ids) * size) != (
+                entry.first,
+                entry.last,
+                entry.rows,
+                entry.vectors.bytes,
+            ):
+                return False
+            held[ids] = True
+        for batch in Batches(manifest.catalog.path(folder)) if manifest.catalog else []:
+            listed[batch["passage"].to_numpy()] = True
+    except IndexError:
+        return False
+    return np.array_equal(listed, held)

@@ -14,7 +14,7 @@ from factspan.indexes.store import Evidence, Store
 from factspan.models.encoder import Encoder, titled
 from factspan.profiles import RetrievalSpec
 from factspan.retrieval.reranker import PassageReranker
-from factspan.retrieval.search import Search, faiss_search
+from factspan.retrieval.search import Search
 
 _TURNING = 25
 
@@ -37,7 +37,7 @@ class Retriever:
     spec: RetrievalSpec
     encoder: Encoder
     reranker: PassageReranker | None
-    backend: Search = faiss_search
+    backend: Search
 
     def retrieve(self, questions: Sequence[Question]) -> list[list[Hit]]:
         return self.shortlist(questions, self.search(questions))
@@ -54,9 +54,7 @@ class Retriever:
         for as_of, rows in by_day.items():
             quotas = (self.spec.current, self.spec.replaced)
             for allowed, k in zip(self.store.catalog.masks(as_of), quotas, strict=True):
-                for i, found in zip(
-                    rows, self.backend(self.store.shards, vectors[rows], allowed, k), strict=True
-                ):
+                for i, found in zip(rows, self.backend(vectors[rows], allowed, k), strict=True):
                     hits[i] += [Hit(self.store.evidence(p, as_of), score, score) for p, score in found]
         return hits
 

@@ -17,7 +17,7 @@ from factspan.qa.closed_book import T5, ClosedBook
 from factspan.qa.reader import Reader, SpanReader
 from factspan.retrieval.reranker import CrossEncoder, PassageReranker
 from factspan.retrieval.retriever import Retriever
-from factspan.retrieval.search import Search, faiss_search
+from factspan.retrieval.search import Search
 
 
 class OwnParts(TypedDict, total=False):
@@ -77,7 +77,7 @@ class Parts:
     def retriever(self) -> Retriever:
         if not self.store:
             raise FactspanError("This needs an index; name one with --index.")
-        search = self._own.get("search", faiss_search)
+        search = self._own.get("search", self.store.search)
         return Retriever(self.store, self.profile.retrieval, self.encoder, self.passage_reranker, search)
 
     @cached_property

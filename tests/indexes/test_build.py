@@ -20,7 +20,12 @@ def rows(*numbers):
 
 def texts(index):
     assert verify(index) == []
-    return sorted(text for shard in Store.open(index).shards for text in shard.passages["text"].to_pylist())
+    return sorted(
+        text
+        for shard in Store.open(index).shards
+        for table in shard.texts()
+        for text in table["text"].to_pylist()
+    )
 
 
 def expected(*numbers):
@@ -34,7 +39,6 @@ def files(index):
 def test_shared_text_is_encoded_once(add):
     encoder = WordEncoder()
     add(rows(1, 2), "2018", encoder=encoder)
-    (add.index / "ledger.sqlite").unlink()  # it is only a copy
     added = add(rows(1, 2, 3), "2021", encoder=encoder)
     assert len(encoder.seen) == 3
     assert (added.encoded, added.snapshot.passages, added.snapshot.new_passages) == (1, 3, 1)
@@ -130,8 +134,8 @@ def test_an_open_reader_outlives_its_files(add):
 
 KILLED = """
 import os, sys, factspan, fakes
-from factspan.indexes import writer
-writer.SHARD_ROWS = 4
+from factspan.indexes import intake
+intake.BATCH, intake.SAVE_AFTER = 4, 0
 class Dying(fakes.WordEncoder):
     def passages(self, passages, done):
         if len(self.seen) == 8:
@@ -154,7 +158,7 @@ def test_a_killed_build_shows_nothing_and_goes_on(add, tmp_path):
 
 def test_verify_names_each_damaged_file(add):
     add(rows(1), "2020")
-    flipped, missing, _ = (file.path(add.index) for file in Manifest.read(add.index).files)
+    flipped, missing, *_ = (file.path(add.index) for file in Manifest.read(add.index).files)
     flipped.write_bytes(flipped.read_bytes().replace(b"secret1", b"secret2"))
     missing.unlink()
     assert verify(add.index) == [f"{flipped} does not match its checksum", f"{missing} is missing"]

@@ -1,0 +1,80 @@
+"""Documents to rows of passages. Worker processes run this, so it imports nothing heavy."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import TYPE_CHECKING
+
+from factspan.data.documents import Document
+from factspan.indexes.passages import cut
+
+if TYPE_CHECKING:
+    from factspan.indexes.sources import Chunk
+    from factspan.indexes.vectors import Floats
+
+_PART = 2048
+"""Passages in a part of a source that has no chunks of its own."""
+
+
+@dataclass
+class Part:
+    """Some documents of a source, cut into passages."""
+
+    documents: list[tuple[str, str, int, int, int]] = field(default_factory=list)
+    """Key, title, the key's hash, and the first and last day of its own date."""
+    counts: list[int] = field(default_factory=list)
+    """Each document's passages."""
+    texts: list[str] = field(default_factory=list)
+    digests: bytearray = field(default_factory=bytearray)
+    """16 bytes for each passage's title and text."""
+    untitled: bytearray = field(default_factory=bytearray)
+    """8 bytes for its text alone."""
+    end: int = 0
+    """The position from which a chunked source goes on."""
+    vectors: Floats | None = None
+    """One for each passage, if the source has them; NaN where it lacks one."""
+
+    def add(self, document: Document) -> None:
+        # Unrelated files both count their rows from 1, so a number names a document only with its title.
+        identity = f"{document.key} {document.title}" if document.key.isdigit() else document.key
+        own = document.date
+        period = (own.first.toordinal(), own.day.toordinal()) if own else (0, 0)
+        texts = [document.text] if document.precut else list(cut(document.text))
+        self.documents.append((document.key, document.title, hashed(identity), *period))
+        self.counts.append(len(texts))
+        self.texts += texts
+        for text in texts:
+            self.digests += blake2b(f"{document.title}\n{text}".encode(), digest_size=16).digest()
+            self.untitled += blake2b(text.encode(), digest_size=8).digest()
+
+    def shorten(self, passages: int) -> None:
+        """End with the document that reaches this many."""
+        while len(self.texts) - self.counts[-1] >= passages:
+            self.documents.pop()
+            del self.texts[len(self.texts) - self.counts.pop() :]
+        del self.digests[16 * len(self.texts) :], self.untitled[8 * len(self.texts) :]
+
+
+def hashed(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def parse(chunk: Chunk) -> Part:
+    part = Part(end=chunk.end)
+    for document in chunk.documents():
+        part.add(document)
+    if vectors := getattr(chunk, "vectors", None):
+        part.vectors = vectors()
+    return part
+
+
+def parts(documents: Iterable[Document], limit: int | None) -> Generator[Part, None, None]:
+    part = Part()
+    for document in documents:
+        part.add(document)
+        if len(part.texts) >= min(_PART, limit or _PART):
+            yield part
+            part = Part()
+    yield part
