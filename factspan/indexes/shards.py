@@ -82,7 +82,7 @@ def write_shard(
 
     passages = write_batches(folder, ".passages.arrow", TEXTS, gathered([texts], _BATCH))
     vectors = write_file(folder, ".vectors", records.view(np.uint8).data)
-    sizes = sum(pc.binary_length(column).to_numpy() for column in texts.columns) + records.itemsize
+    sizes = np.add(*(pc.binary_length(column).to_numpy() for column in texts.columns)) + records.itemsize
     keys = _write_keys(folder, ids, sizes, digests, ids)
     return ShardEntry(int(ids[0]), int(ids[-1]), len(ids), passages, vectors, keys)
 

@@ -70,7 +70,7 @@ class Store:
 def verify(folder: Path) -> list[str]:
     """Everything that is wrong with an index, each fault with the name of its file."""
     manifest = Manifest.read(folder)
-    faults = []
+    faults: list[str] = []
     with bar("Verifying", sum(file.bytes for file in manifest.files) >> 20, "MB") as progress:
         for file in manifest.files:
             faults += filter(None, [file.fault(folder)])

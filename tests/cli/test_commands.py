@@ -76,7 +76,7 @@ def test_index_commands(run, tmp_path, fake_profile):
     }
     assert run("index", "remove", "2020-05-06", *index)[0] == 0
     assert run("index", "verify", *index)[:2] == (0, "The index is whole.\n")
-    next((tmp_path / "i" / "data").glob("*.faiss")).unlink()
+    next((tmp_path / "i" / "data").glob("*.vectors")).unlink()
     status, out, _ = run("index", "verify", "--json", *index)
     assert (status, objects(out)[0]["ok"]) == (1, False)
 
