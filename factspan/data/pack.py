@@ -4,21 +4,16 @@ from __future__ import annotations
 
 import csv
 import gzip
-import hashlib
 import io
 import json
 import os
-import urllib.request
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any
-from urllib.error import HTTPError
 
+from factspan.data.downloads import Download
 from factspan.errors import FactspanError
-from factspan.progress import log
 
 GITHUB = "https://raw.githubusercontent.com/"
-_ATTEMPTS = 5
 
 
 def cache_folder() -> Path:
@@ -55,7 +50,18 @@ class DataPack:
         if self._given or name not in self.addresses:
             raise FactspanError(f"{path} is missing; give --data a folder that holds {name}.")
         address, checksum = self.addresses[name]
-        download(self._host + address, path, None if checksum == "-" else checksum)
+        zipped_here = name.endswith(".gz") and not address.endswith(".gz")
+        arrived = Download(
+            self._host + address,
+            path.with_suffix("") if zipped_here else path,
+            "" if checksum == "-" else f"sha256:{checksum}",
+            otherwise="give --data a folder",
+        ).whole()
+        if zipped_here:
+            packed = path.with_suffix(".packed")
+            packed.write_bytes(gzip.compress(arrived.read_bytes()))
+            packed.replace(path)
+            arrived.unlink()
         return path
 
     def text(self, name: str) -> str:
@@ -77,44 +83,3 @@ class DataPack:
 
     def tsv(self, name: str) -> list[list[str]]:
         return [line.split("\t") for line in self.lines(name)]
-
-
-def download(url: str, path: Path, sha256: str | None) -> None:
-    """Resume, verify, then rename: a file under its final name is whole."""
-    log.info("Downloading %s", url)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".part")
-    partial.touch()
-    for attempt in range(1, _ATTEMPTS + 1):
-        try:
-            _append_rest(url, partial)
-            break
-        except (OSError, HTTPException) as error:
-            if attempt == _ATTEMPTS or isinstance(error, HTTPError):
-                raise FactspanError(
-                    f"Cannot download {url} ({error}); check your connection, or give --data a folder."
-                ) from None
-    content = partial.read_bytes()
-    if sha256 and hashlib.sha256(content).hexdigest() != sha256:
-        partial.unlink()
-        raise FactspanError(f"{url} does not match its checksum; try again, or give --data a folder.")
-    if path.suffix == ".gz" and not url.endswith(".gz"):
-        packed = path.with_name(path.name + ".packed")
-        packed.write_bytes(gzip.compress(content))
-        packed.replace(path)
-        partial.unlink()
-    else:
-        partial.replace(path)
-
-
-def _append_rest(url: str, partial: Path) -> None:
-    # One byte is fetched again, so that the range is valid even when the file is already complete.
-    start = max(partial.stat().st_size - 1, 0)
-    request = urllib.request.Request(url, headers={"Range": f"bytes={start}-"})
-    with urllib.request.urlopen(request, timeout=60) as response, partial.open("r+b") as file:
-        file.seek(start if response.status == 206 else 0)
-        file.truncate()
-        while chunk := response.read1(1 << 20):
-            file.write(chunk)
-        if response.length:
-            raise ConnectionError("the connection closed early")

@@ -1,52 +1,25 @@
 import gzip
 import hashlib
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from servers import serving
 
 from factspan import FactspanError
 from factspan.data import timelines
-from factspan.data.pack import DataPack, download
+from factspan.data.pack import DataPack
 from factspan.data.sentences import duration_in, timepre
 from factspan.data.situatedqa import situated
 
-CONTENT = bytes(range(256)) * 40
-CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
 
-
-class Dropping(BaseHTTPRequestHandler):
-    """Honours ranges, but hangs up after 4,000 bytes."""
-
-    def do_GET(self):
-        if "missing" in self.path:
-            return self.send_error(404)
-        start = int(self.headers["Range"].removeprefix("bytes=").rstrip("-"))
-        self.send_response(206)
-        self.send_header("Content-Length", str(len(CONTENT) - start))
-        self.end_headers()
-        return self.wfile.write(CONTENT[start : start + 4000])
-
-
-@pytest.fixture(scope="module")
-def host():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Dropping) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/"
-        server.shutdown()
-
-
-def test_a_download_resumes_and_is_gzipped_where_its_name_says_so(host, tmp_path):
-    download(host + "a.json", tmp_path / "a.json.gz", CHECKSUM)
-    assert [gzip.decompress(path.read_bytes()) for path in tmp_path.iterdir()] == [CONTENT]
-
-
-def test_a_wrong_or_missing_download_leaves_no_file(host, tmp_path):
-    with pytest.raises(FactspanError, match="checksum"):
-        DataPack(host=host).path("mctaco/dev_3783.tsv")
-    with pytest.raises(FactspanError, match="404"):
-        download(host + "missing", tmp_path / "b", None)
-    assert not (tmp_path / "b").exists()
+def test_a_download_is_verified_and_gzipped_where_its_name_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACTSPAN_CACHE", str(tmp_path))
+    content = b"[1, 2]" + b" " * 9000
+    with serving({"/a.json": content}) as server:
+        pack = DataPack(host=f"{server.url}/")
+        pack.addresses = {"a.json.gz": ("a.json", hashlib.sha256(content).hexdigest()), "b": ("a.json", "0")}
+        assert gzip.decompress(pack.path("a.json.gz").read_bytes()) == content
+        with pytest.raises(FactspanError, match=r"checksum.*--data"):
+            pack.path("b")
 
 
 def test_a_given_folder_is_never_downloaded_into(tmp_path):
