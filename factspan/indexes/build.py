@@ -11,16 +11,20 @@ from typing import Unpack
 
 import numpy as np
 import pyarrow as pa
+from msgspec import structs
 
 from factspan import dates, profiles
 from factspan.errors import FactspanError
-from factspan.indexes import cluster
-from factspan.indexes.cataloguing import write_catalog
+from factspan.indexes import cluster, lineage
+from factspan.indexes.cataloguing import BUCKET, write_catalog
 from factspan.indexes.draft import Catalogued, Progress, read_drafts, write_drafts
+from factspan.indexes.files import Files
 from factspan.indexes.intake import BATCH, Intake
 from factspan.indexes.manifest import MANIFEST, Manifest, Snapshot
 from factspan.indexes.opening import Reading, SourceLike, open_sources
-from factspan.indexes.tables import Batches
+from factspan.indexes.sources import Chunked, Source
+from factspan.indexes.tables import Batches, map_table
+from factspan.indexes.timeline import OCCURRENCES
 from factspan.indexes.vectors import Ints, Mask
 from factspan.indexes.workers import Local, Workers
 from factspan.indexes.writer import Writer, locked
@@ -34,6 +38,8 @@ class Added:
     encoded: int
     """How many passages had to be encoded."""
     notes: list[str]
+    changes: list[lineage.Changes]
+    """For each source that was compared with the earlier ones."""
 
 
 def add_snapshot(
@@ -80,7 +86,7 @@ def add_snapshot(
             appended=kept.appended if kept else append,
             partial=bool(limit or (kept and kept.partial and (append or set(held) - set(names)))),
             sources=held,
-            origins=held,
+            origins=(*kept.origins, *held[len(kept.origins) :]) if kept else held,
         )
         writer = Writer(folder, manifest, name, names)
         try:
@@ -88,13 +94,16 @@ def add_snapshot(
                 intake = Intake(writer, workers, snapshot, opened.sources)
                 progress = intake.read(limit, dated=bool(opened.day))
             read = [held.index(source) for source in names[: len(progress.passages)]]
+            snapshot, new, changes = _followed(writer, snapshot, opened.sources)
             change = _Change(snapshot, read if kept else None, append)
-            manifest = _commit(writer, [*(s for s in manifest.snapshots if s != old), snapshot], change)
+            manifest = _commit(writer, [*(s for s in manifest.snapshots if s != old), snapshot], change, new)
         except FactspanError:
             if sum(entry.rows for entry in writer.draft.shards) < BATCH:  # too little to keep
                 writer.discard()
             raise
-    return Added(next(s for s in manifest.snapshots if s.id == snapshot.id), intake.encoded, opened.notes)
+    return Added(
+        next(s for s in manifest.snapshots if s.id == snapshot.id), intake.encoded, opened.notes, changes
+    )
 
 
 def remove_snapshot(index: str | Path, name: str) -> None:
@@ -123,6 +132,34 @@ def _workers(
         return encoder or profiles.build(spec, MeanEncoder)
 
     return cluster.connected(ray, load) if ray else nullcontext(Local(load))
+
+
+def _followed(
+    writer: Writer, snapshot: Snapshot, sources: Sequence[Source]
+) -> tuple[Snapshot, Iterable[pa.RecordBatch], list[lineage.Changes]]:
+    """The snapshot and its new occurrences, once each source has been matched with the one that it continues."""
+    folder, manifest, progress = writer.folder, writer.manifest, writer.draft.progress
+    paths = [file.path(folder) for file in progress.occurrences]
+    # Matching takes memory for every row, so it is spared where only the counts of changes would come of it.
+    large = sum(progress.passages) + sum(held.passages for held in manifest.snapshots) > BUCKET
+    spared = large and (manifest.world or not manifest.snapshots)
+    matched = [
+        not isinstance(source, Chunked) and (not spared or (isinstance(source, Files) and bool(source.pages)))
+        for source in sources
+    ]
+    if not any(matched):
+        return snapshot, (batch for path in paths for batch in Batches(path)), []
+    earlier = map_table(manifest.catalog.path(folder)) if manifest.catalog else OCCURRENCES.empty_table()
+    rest = pa.concat_tables(map(map_table, paths))
+    origins, batches, changes = list(snapshot.origins), [], []
+    for source, count, match in zip(sources, progress.passages, matched, strict=False):
+        new, rest = rest.slice(0, count), rest.slice(count)
+        if match:
+            followed = lineage.follow(source, new, earlier, manifest.snapshots, snapshot)
+            new, origins[snapshot.sources.index(source.name)] = followed.occurrences, followed.origin
+            changes.append(followed.changes)
+        batches += new.to_batches()
+    return structs.replace(snapshot, origins=tuple(origins)), batches, changes
 
 
 @dataclass
@@ -157,7 +194,9 @@ class _Change:
             )
 
 
-def _commit(writer: Writer, snapshots: Sequence[Snapshot], change: _Change) -> Manifest:
+def _commit(
+    writer: Writer, snapshots: Sequence[Snapshot], change: _Change, new: Iterable[pa.RecordBatch] = ()
+) -> Manifest:
     folder, manifest, progress = writer.folder, writer.manifest, writer.draft.progress
 
     def catalogue() -> Catalogued:
@@ -166,7 +205,7 @@ def _commit(writer: Writer, snapshots: Sequence[Snapshot], change: _Change) -> M
             folder,
             snapshots,
             old or [],
-            (batch for file in progress.occurrences for batch in Batches(file.path(folder))),
+            new,
             change.dropped,
             rows=sum(progress.passages) + (int(old.metadata[b"rows"]) if old else 0),
             ids=writer.next_passage,
