@@ -8,7 +8,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -126,27 +126,34 @@ def _lines(kind: str, file: File, start: int) -> Iterator[Block]:
 
 
 def _documents(kind: str, name: str, content: bytes, start: int) -> Iterator[Document]:
-    try:
-        lines = io.StringIO(content.decode("utf-8-sig"), newline="\n")
-        if kind == "dpr":
-            documents = _dpr(lines, header=not start)
-        else:
-            convert = _atlas if kind == "atlas" else _pyserini
-            documents = (convert(json.loads(line)) for line in lines if line.strip())
+    if kind == "dpr":
+        yield from (document for _, document in dpr_rows(name, content, start))
+        return
+    convert = _atlas if kind == "atlas" else _pyserini
+    with _decoded(name, content, start) as lines:
+        documents = (convert(json.loads(line)) for line in lines if line.strip())
         yield from (document for document in documents if document.text)
+
+
+def dpr_rows(name: str, content: bytes, start: int) -> Iterator[tuple[str, Document]]:
+    """The id and the passage of each row in a block of DPR's file."""
+    with _decoded(name, content, start) as lines:
+        if not start:
+            lines.readline()
+        for number, text, title in filter(None, csv.reader(lines, delimiter="\t")):
+            if text := one_line(text):
+                yield number, Document(title := one_line(title), title, text, precut=True)
+
+
+@contextmanager
+def _decoded(name: str, content: bytes, start: int) -> Iterator[io.StringIO]:
+    try:
+        yield io.StringIO(content.decode("utf-8-sig"), newline="\n")
     except (ValueError, TypeError, AttributeError, csv.Error) as error:
         cause = str(getattr(error, "msg", error)).partition(";")[0]
         raise FactspanError(
             f"{PurePath(name).name} has a damaged row after byte {start:,} ({cause}); mend or fetch it again."
         ) from None
-
-
-def _dpr(lines: io.StringIO, header: bool) -> Iterator[Document]:
-    if header:
-        lines.readline()
-    for _, text, title in filter(None, csv.reader(lines, delimiter="\t")):
-        title = one_line(title)
-        yield Document(title, title, one_line(text), precut=True)
 
 
 def _passage(fields: dict[str, Any], *, titled: bool) -> Document:
