@@ -137,7 +137,7 @@ def _workers(
 def _followed(
     writer: Writer, snapshot: Snapshot, sources: Sequence[Source]
 ) -> tuple[Snapshot, Iterable[pa.RecordBatch], list[lineage.Changes]]:
-    """The snapshot and its new occurrences, once each source has been matched with the one that it continues."""
+    """The snapshot and its new occurrences, with each source matched to the one that it continues."""
     folder, manifest, progress = writer.folder, writer.manifest, writer.draft.progress
     paths = [file.path(folder) for file in progress.occurrences]
     # Matching takes memory for every row, so it is spared where only the counts of changes would come of it.
