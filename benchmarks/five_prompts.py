@@ -1,7 +1,7 @@
 """Cao and Wang's five variants on the verbalizer's task: python benchmarks/five_prompts.py DATA FOLDER
 
-A row gives a question, its answer and the evidence's month. Its target is in the past tense if that is over 18
-months before the row's date, which only the prompt tells. Finished checkpoints in FOLDER are kept.
+A row gives a question, its answer and the evidence's month. Its target is in the past tense if that is over
+18 months before the row's date, which only the prompt tells. Finished checkpoints in FOLDER are kept.
 """
 
 import json

@@ -29,6 +29,7 @@ def generate(
         str | None,
         typer.Option("--date", metavar="DATE", help="The timestamp, where a row has none; today by default."),
     ] = None,
+    date_order: options.DateOrder = None,
     beams: Beams = 4,
     max_tokens: MaxTokens = 100,
     json: options.Json = False,
@@ -39,8 +40,14 @@ def generate(
     source = clean(source or "").strip()
     if bool(source) == bool(file):
         raise FactspanError("This needs one source or one file of them; give either a text or --file.")
-    when = dates.When(dates.clock(None)) if date in (None, "today") else dates.parse(date)
-    rows = read_dated(file, targets=False, date=when) if file else [Dated(source, when)]
+    when = (
+        dates.When(dates.clock(None))
+        if date in (None, "today")
+        else dates.parse(date, dates.as_order(date_order))
+    )
+    rows = (
+        read_dated(file, targets=False, date=when, date_order=date_order) if file else [Dated(source, when)]
+    )
 
     from factspan.generation.generator import Generator
 

@@ -81,6 +81,7 @@ def calibrator(
     ] = None,
     index: options.OptionalIndex = None,
     as_of: options.AsOf = None,
+    date_order: options.DateOrder = None,
     data: options.Data = None,
     features: Annotated[
         str, typer.Option(metavar="scores|paper", help="Scores alone, or the models' states as in the paper.")
@@ -96,7 +97,11 @@ def calibrator(
     choice("feature set", features, FEATURES)
     if index and not questions:
         raise FactspanError("Fitting to an index needs labelled questions; name them with --questions.")
-    labelled = read_questions(questions, dates.clock(as_of), labelled=True) if questions else None
+    labelled = (
+        read_questions(questions, dates.clock(as_of), labelled=True, date_order=date_order)
+        if questions
+        else None
+    )
     parts = factspan.open(index, profile=profile).parts
     profiles.for_training(parts.profile, out)
     if labelled:
@@ -130,6 +135,7 @@ def generator(
     batch: Annotated[int, typer.Option(min=1, help="Rows in a step.")] = 16,
     dropout: Annotated[bool, typer.Option(help="A short run does better without.")] = True,
     source_tokens: Annotated[int, typer.Option(min=16, help="Longer sources and targets are cut.")] = 512,
+    date_order: options.DateOrder = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     profile: options.Profile = None,
 ) -> None:
@@ -145,7 +151,9 @@ def generator(
     timed = TimePrompt(prompt, template)
     if (out / WEIGHTS).exists():
         raise FactspanError(f"{out} already holds a generator; give --out a new folder.")
-    train, held = read_dated(rows, targets=True), read_dated(dev, targets=True) if dev else []
+    train, held = (
+        read_dated(path, targets=True, date_order=date_order) if path else [] for path in (rows, dev)
+    )
     base: profiles.ModelSpec = profiles.load(profile).verbalizer
     if model:  # a folder is kept by its full path, so that the checkpoint works from anywhere
         base = profiles.ModelSpec(model=str(Path(model).resolve()) if Path(model).is_dir() else model)
@@ -160,13 +168,20 @@ def generator(
 
 @app.command()
 def verbalizer(
-    out: options.Out, data: options.Data = None, epochs: Epochs = None, profile: options.Profile = None
+    out: options.Out,
+    data: options.Data = None,
+    prompt: Prompt = "encoder-textual",
+    template: Template = "today",
+    epochs: Epochs = None,
+    profile: options.Profile = None,
 ) -> None:
     """Train the adapter that words answers."""
     from factspan.data.pack import DataPack
+    from factspan.generation.prompts import TimePrompt
     from factspan.training.verbalizer import train_verbalizer
 
-    _done(train_verbalizer(DataPack(data), out, profiles.for_training(profile, out), epochs))
+    timed = TimePrompt(prompt, template)
+    _done(train_verbalizer(DataPack(data), out, profiles.for_training(profile, out), timed, epochs))
 
 
 @app.command()

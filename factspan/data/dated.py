@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from factspan.data.rows import Row, read_rows
-from factspan.dates import When
+from factspan.dates import When, as_order
 from factspan.errors import FactspanError
 
 
@@ -17,7 +17,9 @@ class Dated:
     target: str = ""
 
 
-def read_dated(path: Path, *, targets: bool, date: When | None = None) -> list[Dated]:
+def read_dated(
+    path: Path, *, targets: bool, date: When | None = None, date_order: str | None = None
+) -> list[Dated]:
     """`date` is for the rows that have none of their own."""
 
     def convert(row: Row) -> Dated:
@@ -28,6 +30,6 @@ def read_dated(path: Path, *, targets: bool, date: When | None = None) -> list[D
             raise FactspanError('the row has no "date"; add one, such as 2021-02-20.')
         return Dated(source, when, target)
 
-    if not (rows := list(read_rows(path, convert, "source"))):
+    if not (rows := list(read_rows(path, convert, ["source"], as_order(date_order)))):
         raise FactspanError(f"{path} has no rows; give a file of source, target and date.")
     return rows

@@ -77,6 +77,20 @@ def mctaco(data: DataPack, split: str) -> list[MultipleChoice]:
 
 
 def answering_naturally(data: DataPack, split: str) -> list[tuple[str, ...]]:
-    """Question, short answer and sentence, all in lower case and tokenised."""
-    columns = (data.lines(f"answering_naturally/{split}.{part}") for part in ("ques", "ans", "tgt"))
-    return [tuple(text.partition("</s>")[0].strip() for text in row) for row in zip(*columns, strict=True)]
+    """Question, short answer and sentence, all in lower case and tokenised.
+
+    The data set has no train split, so nine tenths of its dev split serve as one.
+    """
+    name = "test" if split == "test" else "dev"
+    columns = (data.lines(f"answering_naturally/{name}.{part}") for part in ("ques", "ans", "tgt"))
+    rows = [tuple(text.partition("</s>")[0].strip() for text in row) for row in zip(*columns, strict=True)]
+    return [row for i, row in enumerate(rows) if split == "test" or (i % 10 == 0) == (split == "dev")]
+
+
+def evergreen_sentences(data: DataPack) -> list[tuple[str, str]]:
+    """EverGreenQA's train questions, each with its answer as a sentence."""
+    return [(row["English"], row["en_Answer"]) for row in data.csv("evergreenqa/train.csv")]
+
+
+def untokenised(text: str) -> str:
+    return re.sub(r" ([,.?%)]|'s\b|n't\b)|([($]) ", r"\1\2", text)

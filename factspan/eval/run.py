@@ -20,7 +20,15 @@ from factspan.router.engine import Engine
 
 
 def evaluate(
-    what: str, engine: Engine, out: Path, *, data: DataPack, split: str, as_of: date, days: int | None = None
+    what: str,
+    engine: Engine,
+    out: Path,
+    *,
+    data: DataPack,
+    split: str,
+    as_of: date,
+    days: int | None = None,
+    date_order: str | None = None,
 ) -> Report:
     """A data set with a corpus of its own searches that, unless the engine has an index."""
     if what in ("duration", "calibration"):
@@ -30,7 +38,11 @@ def evaluate(
         return evaluate_calibration(data, engine.stages, split, days)
 
     named = BENCHMARKS.get(what)
-    benchmark = named(data, split) if named else Benchmark(read_questions(Path(what), as_of, labelled=True))
+    benchmark = (
+        named(data, split)
+        if named
+        else Benchmark(read_questions(Path(what), as_of, labelled=True, date_order=date_order))
+    )
     out.mkdir(parents=True, exist_ok=True)
     parts = engine.parts
     if benchmark.corpus and not parts.store:

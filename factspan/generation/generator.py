@@ -23,6 +23,16 @@ WEIGHTS = "generator.safetensors"
 _IGNORED = -100
 
 
+def checkpoint_spec(checkpoint: Path) -> ModelSpec:
+    path = checkpoint / WEIGHTS if checkpoint.is_dir() else checkpoint
+    if not path.is_file() or "variant" not in (kept := read_metadata(path)):
+        raise FactspanError(
+            f"{checkpoint} holds no generator; name a folder that `factspan train generator` wrote."
+        )
+    limit = int(kept["max_tokens"])
+    return ModelSpec(model=kept["model"], revision=kept["revision"], weights=str(path), max_tokens=limit)
+
+
 class Generator:
     def __init__(self, spec: ModelSpec, prompt: TimePrompt | None = None, *, training: bool = False) -> None:
         """Without a `prompt`, it has the one that its weights were trained with."""
@@ -44,15 +54,7 @@ class Generator:
     @classmethod
     def load(cls, checkpoint: str | Path) -> Generator:
         """From the folder that `factspan train generator` wrote."""
-        path = Path(checkpoint) / WEIGHTS if Path(checkpoint).is_dir() else Path(checkpoint)
-        if not path.is_file() or "variant" not in (kept := read_metadata(path)):
-            raise FactspanError(
-                f"{checkpoint} holds no generator; name a folder that `factspan train generator` wrote."
-            )
-        limit = int(kept["max_tokens"])
-        return cls(
-            ModelSpec(model=kept["model"], revision=kept["revision"], weights=str(path), max_tokens=limit)
-        )
+        return cls(checkpoint_spec(Path(checkpoint)))
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -118,7 +120,10 @@ class Generator:
                 num_return_sequences=beams,
                 max_new_tokens=min(max_tokens, self._positions - openings.shape[1]),
                 # A pretrained summariser's settings would force a length, or forbid the prompt's date.
-                **{"do_sample": False, "min_length": 0, "no_repeat_ngram_size": 0, "length_penalty": 1.0},
+                min_length=0,
+                no_repeat_ngram_size=0,
+                length_penalty=1.0,
+                do_sample=False,
                 use_cache=True,
             )
         texts = self.network.tokenizer.batch_decode(ids[:, openings.shape[1] :], skip_special_tokens=True)

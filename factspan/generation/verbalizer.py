@@ -1,95 +1,78 @@
-"""Stage 7: one sentence, from a prompt that opens with the day's timestamp (Cao and Wang, 2022)."""
+"""Stage 7: one sentence, from a generator that is prompted with the day's timestamp."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
 from typing import Protocol
 
-from factspan.dates import YEAR, Precision, When, spell_duration
-from factspan.generation.statements import by_rule, is_faithful
-from factspan.models.decoding import greedy
-from factspan.models.network import Network
-from factspan.profiles import VerbalizerSpec
-from factspan.text import capitalised, recase
+from factspan.data.dated import Dated
+from factspan.dates import Precision, When, spell_duration
+from factspan.generation.casing import cased, spellings
+from factspan.generation.english import tidied
+from factspan.generation.facts import Fact, filled, sentence
+from factspan.generation.faithful import is_faithful
+from factspan.generation.generator import Generator
+from factspan.generation.statements import by_rule
+from factspan.profiles import ModelSpec
+from factspan.text import capitalised
 
-SLOT = "@"
-"""The model writes this where the answer goes, so the answer is always given word for word."""
-_MAX_TOKENS = 48
-
-
-@dataclass(frozen=True)
-class Fact:
-    question: str
-    answer: str
-    as_of: date
-    known: When | None = None
-    """The date of the evidence. A fact that does not change has none."""
-    title: str = ""
-    passage: str = ""
-
-    @property
-    def age(self) -> int:
-        return (self.as_of - self.known.day).days if self.known else 0
-
-    @property
-    def old(self) -> bool:
-        """Told in the past tense. From this age on, the prompt counts in years."""
-        return self.age >= 1.5 * YEAR
+MAX_TOKENS = 64
+_BEAMS = 4
 
 
 class Verbalizer(Protocol):
     def sentences(self, facts: Sequence[Fact]) -> list[str]: ...
 
 
-def prompt(timestamp: str, fact: Fact, *, cased: bool = True) -> str:
-    """`cased` is off only for training sentences that come in lower case."""
-    today = timestamp.replace("{date}", When(fact.as_of).spelled())
-    known = f" Known {spell_duration(max(fact.age, 1))} ago." if fact.known else ""
-    return f"{today}{known} Q: {_asked(fact)} A: {fact.answer} {'Say' if cased else 'lower'}:"
-
-
-def _asked(fact: Fact) -> str:
-    """The question with the capitals that the evidence gives its names."""
-    mid_sentence = re.sub(r"(^|[.!?] )\w+", " ", fact.passage)
-    return recase(fact.question.rstrip(" ?.!"), f"{fact.title} {mid_sentence}")
+def source(fact: Fact, question: str, *, recase: bool = True) -> str:
+    """What follows the timestamp. `recase` is off only for training sentences whose capitals are unknown."""
+    when = "Over. " if fact.over else ""
+    if fact.known:  # a small model is poor at subtracting dates, so it is told the age too
+        when = f"Known {fact.known.spelled(Precision.MONTH)}, {spell_duration(max(fact.age, 1))} ago. "
+    return f"{when}Q: {question} A: {fact.answer[:100]} {'Say' if recase else 'Copy'}:"
 
 
 class T5Verbalizer:
-    def __init__(self, spec: VerbalizerSpec) -> None:
-        self._timestamp = spec.timestamp
-        self._network = Network("AutoModelForSeq2SeqLM", spec)
+    def __init__(self, spec: ModelSpec, generator: Generator | None = None) -> None:
+        self.generator = generator or Generator(spec)
+        self._spellings = spellings(self.generator.network.tokenizer.get_vocab())
 
     def sentences(self, facts: Sequence[Fact]) -> list[str]:
-        return [_dated(s, fact) for s, fact in zip(self._statements(facts), facts, strict=True)]
+        return list(map(sentence, self._statements(facts), facts))
 
     def statements(self, questions: Sequence[str], answers: Sequence[str]) -> list[str]:
-        """Undated, for the duration models that read statements. The timestamp then has no effect."""
-        return self._statements(
-            [Fact(q, a, date(2021, 1, 1)) for q, a in zip(questions, answers, strict=True)]
-        )
+        """Undated and without a full stop, for the duration models that read statements."""
+        facts = [Fact(q, a, date(2021, 1, 1)) for q, a in zip(questions, answers, strict=True)]
+        return list(map(capitalised, self._statements(facts)))
 
-    def drafts(self, facts: Sequence[Fact]) -> list[str | None]:
-        """The model's statements, with None for each that fails the check."""
-        outputs = greedy(self._network, [prompt(self._timestamp, fact) for fact in facts], _MAX_TOKENS)
+    def asked(self, fact: Fact) -> str:
+        """The question as the model reads it."""
+        return cased(tidied(fact.question), fact.title, fact.passage, self._spellings)
+
+    def row(self, fact: Fact) -> Dated:
+        return Dated(source(fact, self.asked(fact)), When(fact.as_of))
+
+    def drafts(self, facts: Sequence[Fact], beams: int = 1) -> list[str | None]:
+        """For each fact the model's best statement that passes the check, if any does."""
+        found = self.generator.candidates([self.row(fact) for fact in facts], beams, MAX_TOKENS)
         return [
-            capitalised(output.text).replace(SLOT, fact.answer)
-            if output.finished and output.text.count(SLOT) == 1 and is_faithful(output.text, fact.question)
-            else None
-            for output, fact in zip(outputs, facts, strict=True)
+            next((filled(text, fact.answer) for text in texts if passes(text, fact)), None)
+            for texts, fact in zip(found, facts, strict=True)
         ]
+
+    def retried(self, facts: Sequence[Fact], drafts: Sequence[str | None]) -> list[str | None]:
+        """Beam search is slower, so it is kept for the few that greedy search got wrong."""
+        again = iter(self.drafts([f for f, draft in zip(facts, drafts, strict=True) if not draft], _BEAMS))
+        return [draft or next(again) for draft in drafts]
 
     def _statements(self, facts: Sequence[Fact]) -> list[str]:
+        drafts = self.retried(facts, self.drafts(facts))
         return [
-            draft or by_rule(_asked(fact), fact.answer, past=fact.old)
-            for draft, fact in zip(self.drafts(facts), facts, strict=True)
+            draft or by_rule(self.asked(fact), fact.answer, past=fact.past)
+            for draft, fact in zip(drafts, facts, strict=True)
         ]
 
 
-def _dated(statement: str, fact: Fact) -> str:
-    if fact.known:
-        finest = Precision.DAY if 0 < fact.age < 31 else Precision.MONTH
-        statement += f"{'' if fact.old else ','} as of {fact.known.spelled(finest)}"
-    return statement if statement.endswith(".") else f"{statement}."
+def passes(statement: str, fact: Fact) -> bool:
+    return is_faithful(statement, tidied(fact.question), fact.answer, past=fact.past)

@@ -54,7 +54,10 @@ def test_memory_from_after_the_day_is_only_ever_an_abstained_guess(town):
 def test_weak_evidence_abstains_and_shows_a_guess(town):
     answer = factspan.open(town).ask("who is the dentist of ashby", "2021-06-01")
     assert answer.abstained
-    assert answer.sentence == f"I don't know. My best guess is {answer.answer}."
+    assert (
+        answer.sentence
+        == f"I don't know. My best guess, from what was last known in June 2021, is {answer.answer}."
+    )
 
 
 def test_a_private_index_never_asks_the_closed_book_model_and_withdraws_pages(add):

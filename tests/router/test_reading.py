@@ -78,7 +78,10 @@ def test_such_a_question_gets_the_current_passage_and_no_fragment(town):
     answer = factspan.open(town, policy="never").ask("Is the mayor of Ashby kind?", "2022")
     assert (answer.answer, answer.abstained, answer.candidates) == (None, True, ())
     assert "yes/no" in answer.reason
-    assert answer.sentence == 'The closest passage, from 1 June 2021, says: "The mayor of Ashby is Ned New."'
+    assert (
+        answer.sentence
+        == 'I don\'t know. The closest passage, from 1 June 2021, says: "The mayor of Ashby is Ned New."'
+    )
 
 
 def test_a_question_about_the_past_is_answered_from_the_version_of_that_time(town):

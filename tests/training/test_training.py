@@ -86,6 +86,7 @@ def test_saved_weights_give_the_trained_models_outputs(tiny_profile, tmp_path, r
 
 def test_the_verbalizer_trains(run, data_folder, tiny_profile, tmp_path, monkeypatch):
     monkeypatch.setattr(verbalizer, "_PER_PATTERN", 1)
+    monkeypatch.setattr(verbalizer, "_REPEATS", 0)
     monkeypatch.setattr(verbalizer, "SCHEDULE", replace(verbalizer.SCHEDULE, batch=128, epochs=1))
     assert (
         run("train", "verbalizer", "--data", data_folder, "--profile", tiny_profile, "--out", tmp_path)[0]
