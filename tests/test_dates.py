@@ -59,3 +59,21 @@ def test_this_year_means_so_far():
 def test_both_written_forms_read_back(day, precision):
     when = dates.When.of(*(day.year, day.month, day.day)[:precision])
     assert dates.parse(when.isoformat()) == dates.parse(when.spelled()) == when
+
+
+@pytest.mark.parametrize(
+    ("name", "iso", "rest"),
+    [
+        ("2021-02-20-annual-leave", "2021-02-20", "annual leave"),
+        ("wiki_20210220093000", "2021-02-20", "wiki 093000"),
+        ("Minutes 03.04.2021", "2021-04-03", "Minutes"),
+        ("Minutes (Feb 20, 2021)", "2021-02-20", "Minutes"),
+        ("report_2021-02", "2021-02", "report"),
+        ("plan 2019-2021", "2021", "plan"),
+        ("Page_2021654", None, "Page 2021654"),
+        ("RFC-1918", None, "RFC 1918"),
+    ],
+)
+def test_dates_in_names(name, iso, rest):
+    when, words = dates.in_name(name)
+    assert (when and when.isoformat(), words) == (iso, rest)

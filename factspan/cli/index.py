@@ -54,7 +54,7 @@ def add(
     title_column: Annotated[str | None, _column("the title")] = None,
     id_column: Annotated[str | None, _column("the id")] = None,
     date_column: Annotated[str | None, _column("the date")] = None,
-    date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2021.")] = None,
+    date_order: options.DateOrder = None,
     ignore_dates: Annotated[
         bool, typer.Option("--ignore-dates", help="Date everything by the snapshot, whatever the files say.")
     ] = False,

@@ -23,7 +23,8 @@ SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet")
 
 _TITLE_LINES = 50
 _JSON = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
-_GAP = re.compile(r"[\s,\ufeff]*")
+_GAP = re.compile(r"(?:[\s,\ufeff]++|(?:#|//|```).*+)*+")
+"""What may stand between JSON values: comments, and the fence around a pasted block."""
 
 Record = tuple[str, Mapping[str, Any]]
 """Its place in the file, and its fields."""
@@ -90,7 +91,7 @@ def _table(file: File, columns: Sequence[str]) -> Iterator[Record]:
                     raise lines.error(
                         f"the row has more cells than the header; quote those that hold {delimiter!r}."
                     )
-                if cells and cells != header:
+                if cells and cells not in (header, ["```"]):
                     yield lines.place, dict(zip_longest(header, cells[: len(header)]))
         except csv.Error as error:
             raise lines.error(f"this is not CSV ({error}); check its quotation marks.") from None
@@ -101,15 +102,22 @@ def _quoted(lines: Any, delimiter: str) -> Iterator[list[str]]:
 
 
 def _header(file: File, lines: _Lines, columns: Sequence[str]) -> tuple[list[str], str]:
+    above: dict[str, list[str]] = {}
     for line in islice(lines, _TITLE_LINES):
         splits = {d: next(csv.reader([line], delimiter=d, skipinitialspace=True), []) for d in ",;\t|"}
         for delimiter, header in sorted(splits.items(), key=lambda split: -len(split[1])):
-            if _has(header, columns):
+            # Under a line that is just as full, "article" is a value and not a column's name.
+            if _has(header, columns) and not 2 < _filled(header) <= _filled(above.get(delimiter, [])):
                 names = [folded(name) for name in header if name.strip()]
                 if len(set(names)) < len(names):
                     raise lines.error("two columns have the same name; rename one.")
                 return header, delimiter if len(header) > 1 else "\0"  # one column needs no separator
+        above = splits
     raise NoColumn(f'{file.name} has no header with a "{columns[0]}" column; add one.')
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _is_raw(file: File, header_line: int, delimiter: str, width: int) -> bool:
@@ -128,7 +136,7 @@ def _is_raw(file: File, header_line: int, delimiter: str, width: int) -> bool:
 def _json(file: File, columns: Sequence[str]) -> Iterator[Record]:
     with file.text() as stream:
         lines = _Lines(file.name, stream, MAX_WHOLE if file.suffix == ".json" else MAX_LINE)
-        filled = (line for line in lines if not line.isspace())
+        filled = (line for line in lines if not _GAP.fullmatch(line))
         first = next(filled, "").lstrip("\ufeff")
         if first.strip() == "{" or first.lstrip().startswith("[") or file.suffix == ".json":
             values = _values(file, first + stream.read(MAX_WHOLE), lines.number)

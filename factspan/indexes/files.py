@@ -111,8 +111,10 @@ class Files:
                     reason = ""
                     yield document
         except FactspanError as error:
+            if self._alone and isinstance(error, NoColumn):
+                error = FactspanError(f"{str(error).removesuffix('.')}, or name another with --text-column.")
             if self._alone and not self._settings.skip_errors:
-                raise
+                raise error from None
             reason = "no text column (see --text-column)"
             if not isinstance(error, NoColumn):
                 reason, note = _UNREADABLE, str(error)

@@ -64,8 +64,9 @@ def follow(
     """`new` holds the source's occurrences in `snapshot`, and `earlier` those of the index so far."""
     pages = source.pages if isinstance(source, Files) else set()
     pasts = list(_pasts(earlier, snapshots, snapshot))
-    past = next((past for past in pasts if past.name == source.name), None)
-    if past is None and isinstance(source, Files) and not source.named:
+    named = isinstance(source, Files) and source.named
+    past = next((past for past in pasts if source.name in (past.name, named and past.origin)), None)
+    if past is None and isinstance(source, Files) and not named:
         past = _likest(source, new, pasts, earlier)
     origin = past.origin if past else source.name
     if not past and any(other.origin == origin for other in pasts):  # that went on under another name

@@ -94,9 +94,7 @@ def document_of(row: Row, columns: Columns = Columns()) -> Document:
     key = one_line(row.text(*([columns.id] if columns.id else _IDS)))
     title = one_line(row.text(*([columns.title] if columns.title else _TITLES)))
     if not row.has(*columns.texts):
-        raise FactspanError(
-            f'the row has no "{columns.texts[0]}"; add one, or name another with --text-column.'
-        )
+        raise FactspanError(f'the row has no "{columns.texts[0]}"; add one.')
     if len(columns.text) > 1:
         text = table_row([row.text(name) for name in columns.text], columns.text)
     else:

@@ -60,3 +60,47 @@ def test_files_that_cannot_be_read(tmp_path, monkeypatch):
         (tmp_path / name).write_bytes(content)
         with pytest.raises(FactspanError, match=cause):
             read_questions(tmp_path / name, TODAY)
+
+
+def asked(tmp_path, name, content, **options):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    return [(q.text, str(q.as_of)) for q in read_questions(tmp_path / name, TODAY, **options)]
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [['"Emma" is by whom', 'who wrote "Emma"'], ['"Emma is by whom', "who", 'who is 6"'], ['"a', "b"]],
+)
+def test_a_raw_tsv_keeps_its_stray_quotation_marks(tmp_path, questions):
+    for row in ("{}\t2021", "2021\t{}"):
+        content = "\n".join([row.replace("2021", "as_of").format("question"), *map(row.format, questions)])
+        assert [text for text, _ in asked(tmp_path, "q.tsv", content)] == questions
+
+
+def test_a_quoted_tsv_is_still_unquoted(tmp_path):
+    content = 'question\tas_of\n"who wrote\n""Emma"""\t2021\n'
+    assert asked(tmp_path, "q.tsv", content) == [('who wrote "Emma"', "2021-12-31")]
+
+
+@pytest.mark.parametrize(
+    ("other", "order", "expected"),
+    [("25/04/2021", None, "2021-04-03"), ("4/25/21", None, "2021-03-04"), ("2021", "MDY", "2021-03-04")],
+)
+def test_the_other_dates_or_the_option_settle_a_date(tmp_path, other, order, expected):
+    content = f"question,as_of\nwho,03/04/2021\nwho,{other}\n"
+    assert asked(tmp_path, "q.csv", content, date_order=order)[0] == ("who", expected)
+
+
+@pytest.mark.parametrize(
+    ("others", "order", "cause"),
+    [
+        (["05/04/2021"], None, "line 2: .*--date-order dmy"),
+        (["25/04/2021", "04/25/2021"], None, "line 2: .*--date-order dmy"),
+        (["04/25/2021"], "dmy", "line 3: .*not in the order dmy"),
+        ([], "ymd", "choose from dmy, mdy"),
+    ],
+)
+def test_a_date_that_nothing_settles_is_refused(tmp_path, others, order, cause):
+    content = "question,as_of\n" + "".join(f"who,{day}\n" for day in ["03/04/2021", *others])
+    with pytest.raises(FactspanError, match=cause):
+        asked(tmp_path, "q.csv", content, date_order=order)

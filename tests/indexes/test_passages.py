@@ -27,3 +27,10 @@ def test_initials_end_no_sentence():
     assert (
         sentences("Philip T. Reeker of St. Lucia left. He did.")[0] == "Philip T. Reeker of St. Lucia left."
     )
+
+
+def test_marked_headings_open_every_passage_of_their_section():
+    text = f"# Leave\n\n## Parents\n\n{'It is paid. ' * 70}\n\nAsk Bo.\n\n## To do\n\n# Pay\n\nMonthly."
+    first, second, *others = cut(text)
+    assert first[:26] == second[:26] == "Leave: Parents: It is paid"
+    assert others == ["Leave: Parents: Ask Bo.", "Leave: To do", "Pay: Monthly."]

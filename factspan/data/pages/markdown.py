@@ -15,6 +15,7 @@ from factspan.data.pages.markup import outlined, parsed
 from factspan.data.pages.outline import MAX_TEXT, Outline, Page
 from factspan.data.rows import Row
 from factspan.errors import FactspanError
+from factspan.text import clean
 
 _RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(\s*[\w\"#].*?\n)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
@@ -25,7 +26,7 @@ _SITE_SYNTAX = re.compile(r"(?<= )\{#[\w-]+\}$|^:::.*|^(?:!!!|\?\?\?\+?) \w+|^im
 
 def read(file: File, order: dates.Order | None) -> Page:
     fields, body = front_matter(file.string(MAX_TEXT))
-    return described(outlined(parsed(_RENDERER.render(_SITE_SYNTAX.sub("", body)))), fields, order)
+    return described(outlined(parsed(_RENDERER.render(_SITE_SYNTAX.sub("", clean(body))))), fields, order)
 
 
 def front_matter(text: str) -> tuple[dict[str, Any], str]:

@@ -11,6 +11,7 @@ from bs4.element import NavigableString
 
 from factspan.data.pages.outline import MAX_TEXT, Outline
 from factspan.errors import FactspanError
+from factspan.text import clean
 
 _HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 _BLOCKS = frozenset(
@@ -25,7 +26,7 @@ _MAX_CELLS = MAX_TEXT // 10
 
 def parsed(markup: str) -> BeautifulSoup:
     with warnings.catch_warnings(action="ignore"):  # about markup that looks like XML or a file's name
-        return BeautifulSoup(markup, "lxml")
+        return BeautifulSoup(clean(markup), "lxml")
 
 
 def outlined(root: Tag) -> Outline:
