@@ -20,6 +20,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from serving import in_background
 
 import factspan
 from factspan import profiles
@@ -27,7 +28,6 @@ from factspan.cli.main import app
 from factspan.router import standalone
 from factspan.web import server
 from fakes import write_rows
-from serving import in_background
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"

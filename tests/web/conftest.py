@@ -3,12 +3,12 @@ from contextlib import ExitStack
 
 import httpx2
 import pytest
+from serving import in_background
 
 import factspan
 from factspan.web import server
 from factspan.web.access import Access
 from fakes import Durations
-from serving import in_background
 
 
 class Gated(Durations):
