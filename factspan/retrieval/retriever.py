@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
 import msgspec
+import numpy as np
 
 from factspan.data.questions import Question
 from factspan.indexes.store import Evidence, Store
+from factspan.indexes.vectors import Allowed, Floats, Found
 from factspan.models.encoder import Encoder, titled
 from factspan.profiles import RetrievalSpec
 from factspan.retrieval.reranker import PassageReranker
-from factspan.retrieval.search import Search
+from factspan.retrieval.search import Search, WordSearch, fused
 
 _TURNING = 25
 
@@ -23,6 +26,7 @@ _TURNING = 25
 class Hit:
     evidence: Evidence
     similarity: float
+    """The search's score: an inner product, unless words were searched."""
     relevance: float
     """The passage reranker's score, or without one the similarity."""
 
@@ -35,9 +39,16 @@ class Hit:
 class Retriever:
     store: Store
     spec: RetrievalSpec
-    encoder: Encoder
+    encoder: Encoder | None
+    """With `dense`, unless words alone are searched."""
+    dense: Search | None
+    words: WordSearch | None
     reranker: PassageReranker | None
-    backend: Search
+
+    @property
+    def _margin(self) -> float:
+        """The profile's is on the encoder's scale, so it says nothing of BM25's scores or of fused ranks."""
+        return math.inf if self.words else self.spec.search_margin
 
     def retrieve(self, questions: Sequence[Question]) -> list[list[Hit]]:
         return self.shortlist(questions, self.search(questions))
@@ -47,29 +58,36 @@ class Retriever:
         hits: list[list[Hit]] = [[] for _ in questions]
         if not questions or not self.store.catalog:
             return hits
-        vectors = self.encoder.questions([question.text for question in questions])
+        texts = [question.text for question in questions]
+        vectors = self.encoder.questions(texts) if self.encoder else np.empty((len(texts), 0), np.float32)
         by_day: dict[date, list[int]] = defaultdict(list)
         for i, question in enumerate(questions):
             by_day[question.as_of].append(i)
         for as_of, rows in by_day.items():
             quotas = (self.spec.current, self.spec.replaced)
             for allowed, k in zip(self.store.catalog.masks(as_of), quotas, strict=True):
-                for i, found in zip(rows, self.backend(vectors[rows], allowed, k), strict=True):
+                best = self._best([texts[i] for i in rows], vectors[rows], allowed, k)
+                for i, found in zip(rows, best, strict=True):
                     hits[i] += [Hit(self.store.evidence(p, as_of), score, score) for p, score in found]
         return hits
+
+    def _best(self, texts: Sequence[str], vectors: Floats, allowed: Allowed, k: int) -> list[Found]:
+        rankings = [self.dense(vectors, allowed, k)] if self.dense else []
+        rankings += [self.words(texts, allowed, k)] if self.words else []
+        return [own[0] if len(own) == 1 else fused(*own)[:k] for own in zip(*rankings, strict=True)]
 
     def turning_days(self, question: Question) -> list[date]:
         """The days up to `as_of` on which the answer may have changed: those of the snapshots, and those
         of the nearest passages, many versions back."""
         wide = msgspec.structs.replace(self.spec, current=_TURNING, replaced=4 * _TURNING)
         [hits] = replace(self, spec=wide).search([question])
-        days = {hit.evidence.date.day for hit in _contenders(hits, self.spec.search_margin, len(hits))}
+        days = {hit.evidence.date.day for hit in _contenders(hits, self._margin, len(hits))}
         days |= {snapshot.date for snapshot in self.store.manifest.snapshots}
         return sorted(day for day in days if day <= question.as_of)
 
     def shortlist(self, questions: Sequence[Question], found: Sequence[Sequence[Hit]]) -> list[list[Hit]]:
         """Rerank the passages that have a chance, and keep those that still have one, best first."""
-        close = [_contenders(hits, self.spec.search_margin, len(hits)) for hits in found]
+        close = [_contenders(hits, self._margin, len(hits)) for hits in found]
         if self.reranker:
             texts = [question.text for question, hits in zip(questions, close, strict=True) for _ in hits]
             scores = iter(self.reranker.scores(texts, [hit.passage for hits in close for hit in hits]))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypedDict
 
 from factspan.duration.predictors import DurationModel, load_duration
@@ -11,10 +12,12 @@ from factspan.errors import FactspanError, choice
 from factspan.generation.verbalizer import T5Verbalizer, Verbalizer
 from factspan.indexes.store import Store
 from factspan.models.encoder import Encoder, MeanEncoder
-from factspan.profiles import Profile, build
+from factspan.profiles import BY_WORDS, Profile, build
 from factspan.qa.calibrator import Calibrator
 from factspan.qa.closed_book import T5, ClosedBook
 from factspan.qa.reader import Reader, SpanReader
+from factspan.retrieval.backends import open_search
+from factspan.retrieval.lucene import Bm25
 from factspan.retrieval.reranker import CrossEncoder, PassageReranker
 from factspan.retrieval.retriever import Retriever
 from factspan.retrieval.search import Search
@@ -26,7 +29,7 @@ class OwnParts(TypedDict, total=False):
     closed_book: ClosedBook
     duration: DurationModel
     encoder: Encoder
-    search: Search
+    search: Callable[[Store], Search]
     passage_reranker: PassageReranker
     reader: Reader
     verbalizer: Verbalizer
@@ -49,6 +52,7 @@ class Parts:
         """The same loaded models, over another index."""
         other = copy(self)
         other.store = store
+        vars(other).pop("retriever", None)
         return other
 
     @cached_property
@@ -73,12 +77,17 @@ class Parts:
         spec = self.profile.passage_reranker
         return self._own.get("passage_reranker") or (build(spec, CrossEncoder) if spec.identity else None)
 
-    @property
+    @cached_property
     def retriever(self) -> Retriever:
+        """It holds the back ends, and so whatever they have loaded of this store."""
         if not self.store:
             raise FactspanError("This needs an index; name one with --index.")
-        search = self._own.get("search", self.store.search)
-        return Retriever(self.store, self.profile.retrieval, self.encoder, self.passage_reranker, search)
+        spec = self.profile.retrieval
+        words = Bm25(self.store.shards) if spec.backend in BY_WORDS else None
+        if spec.backend == "bm25":
+            return Retriever(self.store, spec, None, None, words, self.passage_reranker)
+        make = self._own.get("search", partial(open_search, "auto" if words else spec.backend))
+        return Retriever(self.store, spec, self.encoder, make(self.store), words, self.passage_reranker)
 
     @cached_property
     def reader(self) -> Reader:
