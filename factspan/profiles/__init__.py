@@ -128,10 +128,8 @@ class Profile(Section, frozen=True, kw_only=True):
 
     def searching(self, backend: str | None) -> Profile:
         """This profile with another search back end, if one is named."""
-        retrieval = RetrievalSpec(
-            **msgspec.structs.asdict(self.retrieval) | {"backend": backend or self.retrieval.backend}
-        )
-        return msgspec.structs.replace(self, retrieval=retrieval)
+        name = choice("search back end", backend or self.retrieval.backend, BACKENDS)
+        return msgspec.structs.replace(self, retrieval=msgspec.structs.replace(self.retrieval, backend=name))
 
 
 ProfileLike = str | Path | Profile
