@@ -12,7 +12,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from factspan.data.documents import Document
-from factspan.data.pack import cache_folder, download
+from factspan.data.download import Download
+from factspan.data.pack import cache_folder
 from factspan.data.questions import Question
 from factspan.errors import FactspanError
 from factspan.text import one_line
@@ -52,10 +53,8 @@ def snapshots() -> dict[date, list[Document]]:
 
 def _archive(commit: str) -> Path:
     path = cache_folder() / "data" / "factbook" / f"{commit}.zip"
-    if not path.is_file():
-        # GitHub packs an archive on demand and promises no checksum; the commit pins what is in it.
-        download(f"{ARCHIVES}{commit}.zip", path, None)
-    return path
+    # GitHub packs an archive on demand and promises no checksum; the commit pins what is in it.
+    return Download(f"{ARCHIVES}{commit}.zip", path, otherwise="leave out --real").whole()
 
 
 def _read(path: Path) -> list[Document]:
