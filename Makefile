@@ -8,7 +8,7 @@ CPU_TORCH ?= torch==2.13.0
 cpu_torch = @if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && ! $(1) -q show torch 2>/dev/null; then \
 	$(1) install -q --no-deps --retries 1 --index-url https://download.pytorch.org/whl/cpu "$(CPU_TORCH)"; fi
 
-.PHONY: demo test bench eval reproduce
+.PHONY: demo test index bench eval reproduce
 demo: $(VENV)/.installed
 	@$(BIN)/factspan demo
 
@@ -19,6 +19,14 @@ test: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/pytest
 
+# Wikipedia on 2018-12-20 and 2021-02-20; docs/wikipedia.md explains each variable. SOURCE may be a pattern.
+option = $(if $($(2)),--$(1) "$($(2))")
+sources = $(foreach file,$(sort $(wildcard $(SOURCE))),--source "$(file)")
+index: $(VENV)/.installed
+	$(BIN)/factspan wikipedia --index "$(or $(INDEX),wikipedia-index)" $(call option,profile,PROFILE) \
+		$(call option,limit,LIMIT) $(call option,date,DATE) $(call option,mirror,MIRROR) $(call option,ray,RAY) \
+		$(if $(findstring *,$(SOURCE)),$(or $(sources),--source "$(SOURCE)"),$(call option,source,SOURCE)) $(OPTIONS)
+
 # DATA names a folder of the public data sets, which are otherwise downloaded. INDEX names an index of
 # Wikipedia; without one, the gold passages of Natural Questions stand in for 2018.
 OUT ?= report
@@ -28,9 +36,8 @@ eval: $(VENV)/.installed
 	$(BIN)/factspan eval situatedqa $(data) $(index) --out "$(OUT)/situatedqa"
 
 # The paper as published. A step whose profile.toml exists is done, so a stopped run goes on.
-PROFILE ?= paper
 reproduce: $(VENV)/.installed
-	test -f "$(OUT)/duration/profile.toml" || $(BIN)/factspan train duration $(data) --profile "$(PROFILE)" \
+	test -f "$(OUT)/duration/profile.toml" || $(BIN)/factspan train duration $(data) --profile "$(or $(PROFILE),paper)" \
 		--head classification --on timeqa $(DURATION_OPTIONS) --out "$(OUT)/duration"
 	test -f "$(OUT)/calibrators/profile.toml" || $(BIN)/factspan train calibrator $(data) \
 		--profile "$(OUT)/duration/profile.toml" --features paper --out "$(OUT)/calibrators"

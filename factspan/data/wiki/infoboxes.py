@@ -6,31 +6,21 @@ import re
 from collections.abc import Iterator
 
 from factspan.data.wiki.plain import BREAK, plain
-from factspan.data.wiki.templates import Call
+from factspan.data.wiki.templates import Call, grouped, table
 
 _LAYOUT = re.compile(
-    r"(^| )(image|img|logo|photo|map|flag|seal|coat|signature|caption|alt|size|width|upright|style|class|"
-    r"colou?r|bgcolou?r|pushpin|footnotes?|refs?|embed|child|module|link|align|border|display|"
-    r"icon|sound|audio|file|latd|latm|lats|latns|longd|longm|longs|longew|coordinates (?:type|region)|"
-    r"magnitude|status system|collapse|collapsed|symbol type|pattern)( |$)"
+    r"(^| )(image\w*|img|logo|photo|map\w*|flag\w*|seal\w*|coat|coatlink|signature|caption|alt|\w*style|"
+    r"(bg|background |border |line)colou?r|pushpin|footnotes?|refs?|embed|child|module|align|display|icon|"
+    r"upright|sound|audio|file|lat[dms]|long[dms]|lat ?ns|long ?ew|coordinates (type|region)|magnitude|"
+    r"status system|collapsed?|symbol type|pattern|size$(?<! size)|link$)( |$)",
+    re.IGNORECASE,
 )
-_FILE = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|og[gav]|webm)$|^\d+ ?px$", re.IGNORECASE)
-_UNITS = {
-    "km2": "square kilometres", "sq mi": "square miles", "km": "kilometres", "mi": "miles",
-    "m": "metres", "ft": "feet", "cm": "centimetres", "kg": "kilograms", "lb": "pounds",
-}
-_UNIT = re.compile(rf"(.+) ({'|'.join(_UNITS)})")
-_NAMING = re.compile(r"(.*?) ?\b(?:title|type|label)")
+_FILE = re.compile(r"\.(?:jpe?g|png|svg|gif|tiff?|og[gav]|webm)$|^\d+ ?px$|^#[\da-f]{6}$", re.IGNORECASE)
+_MEASURED = re.compile(r"(.+?) (sq mi|km2|km|mi|m|ft|cm|kg|lb)")
+_NAMING = re.compile(r"(.*?) ?\b(?:title|type|label|event)")
 _NAMED = ("name", "date", "info", "data", "")
-_DATING = ("year", "as of", "date")
-_TENURE = ("office", "order", "title")
-_OF_TENURE = ("term start", "term end", "predecessor", "successor", "president", "vicepresident", "monarch")
-_LABELS = {
-    "birth date": "date of birth", "birth place": "place of birth",
-    "death date": "date of death", "death place": "place of death",
-    "regnum": "kingdom", "classis": "class", "ordo": "order", "familia": "family",
-    "num employees": "number of employees", "hq location": "headquarters", "cctld": "internet domain",
-}
+_DATING = ("year", "as of")
+_OF_TENURE = re.compile(r"term (start|end)|(prede|suc)cessor|(vice)?president|monarch|primeminister|deputy")
 
 Key = tuple[str, str]
 """A field's words, and the number that ties it to others: ("leader name", "2")."""
@@ -47,35 +37,36 @@ def attributes(box: Call) -> dict[str, str]:
 
 
 def facts(box: Call) -> Iterator[tuple[str, str]]:
-    """Labels and values. Fields that only label or date another are joined to it."""
+    """Labels and values. A field that only names or dates another is joined to it."""
     fields = {_key(name): value for name, value in attributes(box).items()}
     labels: dict[Key, str] = {}
-    for (words, number), value in list(fields.items()):
-        if naming := _NAMING.fullmatch(words):
-            named = [(f"{naming[1]} {suffix}".strip(), number) for suffix in _NAMED]
-            if key := next((key for key in named if key in fields and (naming[1] or number)), None):
-                labels[key] = fields.pop((words, number))
-        elif words.endswith("years") and (team := _team(words, number, fields)):
-            fields[team] += f" ({value})"
-            del fields[words, number]
+
+    def first(keys: Iterator[Key]) -> Key | None:
+        return next((key for key in keys if key in fields), None)
+
     for words, number in list(fields):
-        dating = [(f"{words} {suffix}", number) for suffix in _DATING[:2]]
-        if (words, number) in fields and (key := next((key for key in dating if key in fields), None)):
-            fields[words, number] += f" ({fields.pop(key)})"
+        if (words, number) not in fields:
+            continue
+        if (naming := _NAMING.fullmatch(words)) and (naming[1] or number):
+            if named := first((f"{naming[1]} {suffix}".strip(), number) for suffix in _NAMED):
+                labels[named] = fields.pop((words, number))
+        elif words.endswith("years"):  # youthyears2 dates youthclubs2
+            if team := first((words.removesuffix("years") + kind, number) for kind in ("clubs", "team")):
+                fields[team] += f" ({fields.pop((words, number))})"
+        elif dating := first((f"{words} {suffix}", number) for suffix in _DATING):
+            fields[words, number] += f" ({fields.pop(dating)})"
+    if fields.get(("largest city", "")) == "capital":
+        fields["largest city", ""] = fields.get(("capital", ""), "")
     for (words, number), value in fields.items():
-        label = labels.get((words, number)) or _LABELS.get(words, words)
-        if (measured := _UNIT.fullmatch(label)) and value[-1].isdigit():
-            label = measured[1]
-            value += f" {'per ' * ('density' in label)}{_UNITS[measured[2]]}"
-        if words in _OF_TENURE and (office := fields.get(("office", number))):
-            label += f" as {office[:200]}"
+        label = labels.get((words, number)) or table("labels").get(words, words)
+        if (measured := _MEASURED.fullmatch(label)) and value[-1:].isdigit():
+            label, unit = measured[1], table("units")[measured[2].replace(" ", "")].split("|")
+            value = f"{grouped(value)} per {unit[1]}" if "density" in label else f"{grouped(value)} {unit[0]}"
+        elif words.startswith("population"):
+            value = re.sub(r"^\d{5,}", lambda count: grouped(count[0]), value)
+        if _OF_TENURE.fullmatch(words) and (office := fields.get(("office", number))):
+            label += f" ({office[:200]})"
         yield label, value
-
-
-def _team(words: str, number: str, fields: dict[Key, str]) -> Key | None:
-    """The field that `youthyears2` dates: `youthclubs2`."""
-    keys = ((words.removesuffix("years") + kind, number) for kind in ("clubs", "team"))
-    return next((key for key in keys if key in fields), None)
 
 
 def _key(name: str) -> Key:

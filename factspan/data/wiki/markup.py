@@ -33,8 +33,13 @@ _HTML = {
     **dict.fromkeys(("br", "/br"), BREAK),
     **dict.fromkeys(("p", "/p", "hr", "blockquote", "/blockquote", "/li", "/ul", "/ol"), "\n"),
     **dict.fromkeys(("div", "/div", "center", "/center", "dd", "dt", "h1", "h2", "h3", "h4", "h5"), " "),
-    "li": "\n* ", "table": "\n{|\n", "/table": "\n|}\n", "caption": "\n|+ ", "tr": "\n|-\n",
-    "td": "\n| {} | ", "th": "\n! {} | ",
+    "li": "\n* ",
+    "table": "\n{|\n",
+    "/table": "\n|}\n",
+    "caption": "\n|+ ",
+    "tr": "\n|-\n",
+    "td": "\n| {} | ",
+    "th": "\n! {} | ",
     **dict.fromkeys(
         """a abbr b bdi bdo big cite code data del dfn dl em font i img ins kbd mark noinclude ol onlyinclude
         poem q rb rp rt ruby s samp section small span strike strong sub sup tbody tfoot thead time translate

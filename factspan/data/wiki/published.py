@@ -57,7 +57,7 @@ class Published:
         return self._download(*_PREBUILT[choice("prebuilt index", name, _PREBUILT)])
 
     def dump(self) -> Download:
-        """Its name, size and checksum come from the list that the Internet Archive keeps of an item's files."""
+        """Its name, size and checksum come from the Internet Archive's list of the item's files."""
         candidates = [self._download(_ITEM + suffix) for suffix in _DUMPS]
         if here := next((download for download in candidates if download.path.exists()), None):
             return here

@@ -51,7 +51,7 @@ def _name(title: str) -> str:
 
 
 @cache
-def _table(name: str) -> dict[str, str]:
+def table(name: str) -> dict[str, str]:
     rows = packaged_table(Path(__file__).with_name(f"{name}.tsv"))
     return {key: value for keys, value in rows for key in keys.split("|")}
 
@@ -60,7 +60,7 @@ def _table(name: str) -> dict[str, str]:
 def reader(title: str, in_sentence: bool) -> Reader | None:
     """What reads a template, if it says anything."""
     name = _name(title)
-    if name in _table("templates"):
+    if name in table("templates"):
         return _filled
     for names, read in _READERS:
         if names.fullmatch(name):
@@ -68,7 +68,7 @@ def reader(title: str, in_sentence: bool) -> Reader | None:
     if title.strip().isupper() and _country(title.strip()) != title.strip():
         return lambda call: _country(call.title.strip())
     if title.strip().isupper() and title.strip() in Locale("en").currencies:
-        return lambda call: f"{call.title.strip()} {_grouped(call.get('1'))}"
+        return lambda call: f"{call.title.strip()} {grouped(call.get('1'))}"
     return _unknown if in_sentence else None
 
 
@@ -87,21 +87,22 @@ def _filled(call: Call) -> str:
         return part[1] if all(call.get(*keys.split("|")) for keys in re.findall(r"{(.+?)}", part[1])) else ""
 
     def value(slot: re.Match[str]) -> str:
-        text = call.get(*slot[1].removesuffix(",").split("|"))
-        return _grouped(text) if slot[1].endswith(",") else text
+        keys, _, default = slot[1].removesuffix(",").partition("|=")
+        text = call.get(*keys.split("|")) or default
+        return grouped(text) if slot[1].endswith(",") else text
 
-    pattern = re.sub(r"\[(.+?)\]", optional, _table("templates")[call.name])
+    pattern = re.sub(r"\[(.+?)\]", optional, table("templates")[call.name])
     return re.sub(r"{(.+?)}", value, pattern.replace("\\n", "\n"))
 
 
-def _grouped(number: str) -> str:
+def grouped(number: str) -> str:
     found = re.fullmatch(r"(-?[1-9]\d{3,20})(\.\d+)?", number)
     return f"{int(found[1]):,}{found[2] or ''}" if found else number
 
 
 def _when(parts: list[str]) -> When | None:
     names = {name[:3].lower(): str(number) for number, name in enumerate(MONTHS, 1)}
-    numbers = [names.get(part[:3].lower(), part) for part in parts[:3]]
+    numbers = [names.get(part[:3].lower(), part) if at == 1 else part for at, part in enumerate(parts[:3])]
     if parts and re.fullmatch(r"\d{4}-\d\d(-\d\d)?", parts[0]):
         numbers = parts[0].split("-")
     for length in range(len(numbers), 0, -1):
@@ -149,11 +150,11 @@ def _convert(call: Call) -> str:
     rest = call.unnamed[::-1]
     quantities: list[str] = []
     while len(rest) > 1 and (not quantities or _NUMBER.fullmatch(rest[-1])):
-        amount = _grouped(rest.pop())
+        amount = grouped(rest.pop())
         while len(rest) > 2 and rest[-1] in _RANGE:
-            amount += _RANGE[rest.pop()] + _grouped(rest.pop())
+            amount += _RANGE[rest.pop()] + grouped(rest.pop())
         scale, unit = re.findall(r"(?s)^(e\d+)?(.*)", rest.pop())[0]
-        plural, _, singular = _table("units").get(unit, unit).partition("|")
+        plural, _, singular = table("units").get(unit, unit).partition("|")
         one = singular and not scale and (amount == "1" or call.get("adj") in ("on", "mid"))
         quantities.append(f"{amount} {_SCALES.get(scale, scale)}{singular if one else plural}")
     return " ".join(quantities) or call.get("1")
@@ -164,7 +165,7 @@ def _value(call: Call) -> str:
     spread = error if error.startswith("(") else f" ± {error}" if error and not call.get("3") else ""
     power = f"×10^{call.get('e')}" if call.get("e") else ""  # noqa: RUF001
     unit = "/".join(filter(None, [call.get("u", "ul"), call.get("up", "upl")]))
-    return f"{_grouped(call.get('1'))}{spread}{power} {unit}".rstrip()
+    return f"{grouped(call.get('1'))}{spread}{power} {unit}".rstrip()
 
 
 def _fraction(call: Call) -> str:
@@ -184,7 +185,7 @@ def _coordinates(call: Call) -> str:
 
 def _country(name: str) -> str:
     """By its ISO, Olympic or football code."""
-    code = _table("countries").get(name) or get_global("territory_aliases").get(name, [""])[0]
+    code = table("countries").get(name) or get_global("territory_aliases").get(name, [""])[0]
     return str(Locale("en").territories.get(code, code)) if code and name.isalpha() else name
 
 
@@ -195,7 +196,7 @@ def _language(call: Call) -> str:
 
 
 def _money(call: Call) -> str:
-    return f"{_grouped(call.get('1', 'amount'))} {call.get('2', 'code') or 'USD'}"
+    return f"{grouped(call.get('1', 'amount'))} {call.get('2', 'code') or 'USD'}"
 
 
 def _series(call: Call) -> str:
@@ -206,7 +207,7 @@ def _series(call: Call) -> str:
     ]
     if call.name.startswith("us"):
         pairs = [*pairs, (call.get("estyear"), call.get("estimate"))]
-    return "".join(f"\n* Population in {year}: {_grouped(count)}" for year, count in pairs if count) + "\n"
+    return "".join(f"\n* Population in {year}: {grouped(count)}" for year, count in pairs if count) + "\n"
 
 
 def _if(call: Call) -> str:
@@ -215,7 +216,7 @@ def _if(call: Call) -> str:
 
 def _after_colon(call: Call) -> str:
     text = call.title.partition(":")[2].strip()
-    return _grouped(text) if call.name.startswith("formatnum") else text
+    return grouped(text) if call.name.startswith("formatnum") else text
 
 
 def _items(call: Call) -> str:
@@ -251,7 +252,7 @@ _RULES: dict[str, Reader | None] = {
     ),
     r"historical populations?|us census population": _series,
     r"uss|hms|hmas|hmcs|rms|ss|mv|sms": lambda call: f"{call.name.upper()} {call.get('1')}",
-    r"resize|font ?color|colou?r|longitem|script|sort|nts|abbrlink": lambda call: _grouped(
+    r"resize|font ?color|colou?r|longitem|script|sort|nts|abbrlink": lambda call: grouped(
         "".join(call.unnamed[-1:])
     ),
     r"!|!!|!-": lambda call: call.name.replace("!", "|"),
