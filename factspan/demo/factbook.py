@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from factspan.data.documents import Document
-from factspan.data.download import Download
+from factspan.data.downloads import Download
 from factspan.data.pack import cache_folder
 from factspan.data.questions import Question
 from factspan.errors import FactspanError
