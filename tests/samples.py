@@ -2,10 +2,13 @@
 
 import io
 import zipfile
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 from factspan.indexes.opening import open_sources
 from factspan.indexes.passages import cut
+from factspan.indexes.store import Store
 
 
 def write_files(folder, files):
@@ -98,3 +101,17 @@ def pdf_handbook(*, ruled=True, made=None, **options):
     content = io.BytesIO()
     SimpleDocTemplate(content, invariant=True, **options).build(story, margins, margins)
     return content.getvalue().replace(b"D:20000101", f"D:{made or 20000101}".encode())
+
+
+def standing(index, as_of):
+    """Each visible text with the date that it ages from, or "withdrawn" if no page has it any more."""
+    store, day = Store.open(index), date.fromisoformat(as_of)
+    found = {}
+    for shard in store.shards:
+        for passage in shard.ids.tolist():
+            with suppress(ValueError):  # it is not visible yet
+                evidence = store.evidence(passage, day)
+                found.setdefault(evidence.text, set()).update(
+                    [] if evidence.withdrawn else [evidence.date.isoformat()]
+                )
+    return {text: max(days, default="withdrawn") for text, days in found.items()}

@@ -1,6 +1,8 @@
 """`factspan index`."""
 
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -11,6 +13,7 @@ from factspan.errors import FactspanError
 
 if TYPE_CHECKING:
     from factspan.indexes.build import Added
+    from factspan.indexes.lineage import Changes
 
 app = typer.Typer(help="Build and look after an index of dated snapshots.", no_args_is_help=True)
 
@@ -103,16 +106,33 @@ def _summarise(added: "Added", *, notes: bool = True) -> None:
     lines = [
         f"Snapshot {snapshot.name} holds {snapshot.documents:,} documents in {snapshot.passages:,} passages; "
         f"{added.encoded:,} had to be encoded.",
+        *(line for changes in added.changes for line in _described(changes)),
         *(added.notes if notes else []),
     ]
     print("\n  ".join(lines), file=sys.stderr)
 
 
+def _described(changes: "Changes") -> Iterator[str]:
+    name = Path(changes.source).name
+    yield (
+        f"{name}: {changes.added:,} added, {changes.changed:,} changed, {changes.unchanged:,} unchanged, "
+        f"{changes.gone:,} gone."
+    )
+    if changes.continues:
+        yield f"Taken for a version of {changes.continues}; if it is not, give --source NAME --replace."
+
+
 @app.command("list")
 def list_snapshots(index: options.Index, json: options.Json = False) -> None:
     """Show the snapshots, oldest first."""
+    from factspan.indexes.draft import unfinished
     from factspan.indexes.manifest import Manifest
 
+    for name in unfinished(index):
+        print(
+            f"The build of {name} was stopped; add it again to go on, or remove it to free its space.",
+            file=sys.stderr,
+        )
     manifest = Manifest.read(index)
     columns = ("name", "date", "documents", "passages", "new_passages", "bytes")
     rows = [

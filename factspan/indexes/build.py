@@ -67,7 +67,10 @@ def add_snapshot(
         raise FactspanError("--append and --replace contradict each other; give one of them.")
     if limit is not None and limit < 1:
         raise FactspanError(f"A limit of {limit} passages leaves nothing to add; give --limit 1 or more.")
-    opened = open_sources(sources, folder, date, **reading)
+    chosen = profiles.load(
+        profile or (Manifest.read(folder).profile if (folder / MANIFEST).exists() else None)
+    )
+    opened = open_sources(sources, folder, date, chosen.wikipedia.words, **reading)
     names = [source.name for source in opened.sources]
     day = opened.day or datetime.date.today()
     name = one_line(name or "") or str(day)

@@ -66,13 +66,15 @@ def follow(
     pasts = list(_pasts(earlier, snapshots, snapshot))
     named = isinstance(source, Files) and source.named
     past = next((past for past in pasts if source.name in (past.name, named and past.origin)), None)
-    if past is None and isinstance(source, Files) and not named:
-        past = _likest(source, new, pasts, earlier)
+    # Sources that stand side by side in a snapshot are not versions of one another, however alike.
+    kin = [] if named else [other for other in pasts if other.name not in snapshot.sources]
+    if past is None and isinstance(source, Files):
+        past = _likest(source, new, kin, earlier)
     origin = past.origin if past else source.name
     if not past and any(other.origin == origin for other in pasts):  # that went on under another name
         origin = f"{origin} {snapshot.date}"
     if pages:
-        new = _identified(new, pages, origin, past, pasts)
+        new = _identified(new, pages, origin, past, [*kin, past] if past else kin)
     if not past:
         return Followed(new, origin, Changes(source.name, len(pc.unique(new["document"]))))
     changes = _changes(source.name, new, past, snapshot)
@@ -153,8 +155,8 @@ def _identified(
 ) -> pa.Table:
     """A path names a page only within its origin: two teams' `faq.md` are not versions of one another.
 
-    A page from elsewhere is still a version of one with its path if they share text, or if its source
-    holds nothing but such pages, as a few revised ones sent on their own.
+    A page from elsewhere is still a version of one with its path if they share text, if that one was
+    added alone, or if its own source holds nothing but such pages, as a few revised ones do.
     """
     paths = pa.array(pages, pa.large_string())
     known: dict[str, int] = {}
@@ -165,12 +167,12 @@ def _identified(
         for other in sorted(pasts, key=lambda other: (other is past, other.day)):
             rows = other.rows[same_path[other.rows]]
             found = earlier.select(["key", "text", "document"]).take(rows).to_pylist() if len(rows) else []
-            whole = other is past or (not past and len({row["key"] for row in found}) == len(pages))
-            known |= {
-                r["key"]: r["document"]
-                for r in found
-                if whole or (not past and (r["key"], r["text"]) in pairs)
-            }
+            shared = len({row["key"] for row in found})
+            lone = shared == 1 and len(rows) == len(other.rows)
+            if other is past or lone or (not past and shared == len(pages)):
+                known |= {row["key"]: row["document"] for row in found}
+            elif not past:
+                known |= {row["key"]: row["document"] for row in found if (row["key"], row["text"]) in pairs}
     salt = int.from_bytes(
         hashlib.blake2b(origin.encode(errors="replace"), digest_size=8).digest(), signed=True
     )

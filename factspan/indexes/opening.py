@@ -11,6 +11,7 @@ from typing import TypedDict, Unpack
 
 from factspan import dates
 from factspan.errors import FactspanError
+from factspan.indexes.corpora import corpus
 from factspan.indexes.files import Files, Settings, date_in_path
 from factspan.indexes.listing import Listing, is_archive
 from factspan.indexes.sources import Columns, Source
@@ -85,15 +86,27 @@ def open_sources(
     else:
         day, *others = {_day_of(source, index, settings) for source in listed}
         day = None if others else day
-    opened = [source if isinstance(source, Source) else _files(source, index, settings) for source in listed]
+    opened = [
+        source if isinstance(source, Source) else _source(source, index, settings, day, words)
+        for source in listed
+    ]
     for source in opened:
         if isinstance(source, Files):
             source.day, source.day_given = day, date is not None
     if name := reading.get("source"):
         if len(opened) > 1 or not isinstance(opened[0], Files):
-            raise FactspanError("--source names one file, folder or archive; add the others separately.")
+            raise FactspanError(
+                "--source names one file, folder or archive of documents; drop it or the others."
+            )
         opened[0].name, opened[0].named = name, True
     return Opened(list({source.name: source for source in opened}.values()), day)
+
+
+def _source(
+    source: str | Path, index: Path, settings: Settings, day: datetime.date | None, words: int
+) -> Source:
+    ready = str(source).startswith("hf:") or (str(source) and settings.columns == Columns())
+    return (corpus(source, day, words) if ready else None) or _files(source, index, settings)
 
 
 def _files(source: str | Path, index: Path, settings: Settings) -> Files:
@@ -111,10 +124,10 @@ def _day_of(source: SourceLike, index: Path, settings: Settings) -> datetime.dat
     """From a wiki export's footer, or else from the source's name."""
     if isinstance(source, Source):
         return None
-    path = Path(source)
+    path = Path(source).expanduser()
     if path.exists() and (day := _files(source, index, settings).export_day()):
         return day
     when = date_in_path(path.name or path.resolve().name, settings.date_order)
     # A year in a folder's name is as likely to be its subject.
-    vague = when and when.precision == dates.Precision.YEAR and (path.is_dir() or is_archive(path.name))
+    vague = when and when.precision == dates.Precision.YEAR and (not path.is_file() or is_archive(path.name))
     return dates.clock(when) if when and not vague else None
