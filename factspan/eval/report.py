@@ -93,6 +93,9 @@ def setup(profile: Profile, store: Store | None = None) -> dict[str, Any]:
     }
     index = store and {
         "world": store.manifest.world,
-        "snapshots": {s.name: f"{s.date}, {s.passages} passages" for s in store.manifest.snapshots},
+        "snapshots": {
+            s.name: f"{s.date}, {s.passages} passages{', partial' * s.partial}"
+            for s in store.manifest.snapshots
+        },
     }
     return {"factspan": version("factspan"), "profile": profile.name, **models, "index": index, "seed": SEED}
