@@ -76,10 +76,6 @@ class DurationSpec(ModelSpec, frozen=True, kw_only=True):
     adjustment: str = "cdf"
 
 
-class VerbalizerSpec(ModelSpec, frozen=True, kw_only=True):
-    timestamp: str = "Today is {date}."
-
-
 class RetrievalSpec(Section, frozen=True, kw_only=True):
     current: Count
     replaced: Count
@@ -115,7 +111,7 @@ class Profile(Section, frozen=True, kw_only=True):
     encoder: EncoderSpec
     passage_reranker: ModelSpec
     reader: ReaderSpec
-    verbalizer: VerbalizerSpec
+    verbalizer: ModelSpec
     retrieval: RetrievalSpec
     router: RouterSpec
     wikipedia: WikipediaSpec = WikipediaSpec()
