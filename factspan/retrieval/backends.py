@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib.metadata import distributions
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -20,22 +19,10 @@ FASTEST_FIRST = ("faiss-gpu", "faiss-gpu-ivf")
 card. Flat comes before IVF because it is exact and needs no training."""
 WORTH_A_CARD = 200_000
 """Passages. With fewer, the CPU's search is a small part of an answer's time."""
-_FAISS_PACKAGES = ("faiss-cpu", "faiss-gpu", "faiss-gpu-cuvs", "faiss-gpu-cu11", "faiss-gpu-cu12")
-
-
-def require_one_faiss() -> None:
-    """They install the same files and declare no conflict, so two of them make one broken package."""
-    found = [name for name in _FAISS_PACKAGES if any(distributions(name=name))]
-    if len(found) > 1:
-        raise FactspanError(
-            f"{' and '.join(found)} are installed over one another; run `pip uninstall -y {' '.join(found)}` "
-            f"and then `pip install {found[-1]}` (or faiss-cpu, for a machine without a card)."
-        )
 
 
 def open_search(name: str, store: Store) -> Search:
     """The dense back end of that name."""
-    require_one_faiss()
     shards = store.shards
     if name == "auto":
         name = fastest(shards)
@@ -70,6 +57,9 @@ def fastest(shards: Sequence[Coded]) -> str:
 
 def _obstacle(name: str, shards: Sequence[Coded]) -> str | None:
     """Why a back end cannot search these shards here, with the fix."""
+    import torch
+
+    torch.cuda.empty_cache()  # torch still holds the memory of an earlier store's vectors
     if name.startswith("faiss"):
         from factspan.retrieval.faiss_gpu import cards, dealt
 
@@ -77,8 +67,6 @@ def _obstacle(name: str, shards: Sequence[Coded]) -> str | None:
             return "finds no card or no GPU build; run `pip uninstall faiss-cpu` and `pip install faiss-gpu`"
         fits = dealt(shards, cards(), ivf=name.endswith("ivf")) is not None
     else:
-        import torch
-
         from factspan.retrieval.scan import Scan
 
         card = torch.cuda.is_available()

@@ -12,6 +12,7 @@ from factspan import dates, profiles
 from factspan.data.pack import everyday_questions
 from factspan.data.questions import Question, QuestionLike, as_question
 from factspan.errors import FactspanError, choice, located
+from factspan.indexes.faiss_packages import require_one_faiss
 from factspan.indexes.manifest import Manifest
 from factspan.indexes.store import Store
 from factspan.progress import in_batches
@@ -188,5 +189,6 @@ def open(
     if backend and "search" in own:
         raise FactspanError("There is both `backend` and `search`; give one of them.")
     if store:
+        require_one_faiss()
         store.manifest.require_encoder(chosen.encoder, store.folder)
     return Engine(Stages(Parts(chosen, store, own)), policy, rerank, budget)

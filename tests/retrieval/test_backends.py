@@ -105,7 +105,7 @@ def test_two_faiss_packages_are_an_error(town, tmp_path, monkeypatch):
         (record / "METADATA").write_text(f"Name: {name}\n")
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(FactspanError, match="pip uninstall -y faiss-cpu faiss-gpu"):
-        factspan.open(town, policy="always").ask(MAYOR)
+        factspan.open(town)
 
 
 def test_auto_takes_the_first_that_fits_and_not_yet_triton(town, card, monkeypatch):
