@@ -2,11 +2,11 @@ import hashlib
 import random
 
 import pytest
-from servers import serving
 
 from factspan import FactspanError
 from factspan.data import downloads
 from factspan.data.downloads import Download
+from servers import serving
 
 CONTENT = random.Random(0).randbytes(100_000)
 CHECKSUM = f"md5:{hashlib.md5(CONTENT).hexdigest()}"

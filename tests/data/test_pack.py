@@ -2,13 +2,13 @@ import gzip
 import hashlib
 
 import pytest
-from servers import serving
 
 from factspan import FactspanError
 from factspan.data import timelines
 from factspan.data.pack import DataPack
 from factspan.data.sentences import duration_in, timepre
 from factspan.data.situatedqa import situated
+from servers import serving
 
 
 def test_a_download_is_verified_and_gzipped_where_its_name_says_so(tmp_path, monkeypatch):

@@ -63,7 +63,7 @@ _UNSHOWN_LINK = re.compile(
 )
 _SISTER = re.compile(r"^:?(?:(?:wikt|wiktionary|wikisource|commons|doi|[a-z]{1,2}):)*")
 # What else the library would try to parse is hidden from it, and read later, when the templates are gone.
-_HIDDEN = {"<": "\x03", "\n": "\x04", "&": "\x05", ":": "\x06"}
+_HIDDEN = {"<": "\x03", "\n": "\x04", "&": "\x05", ":": "\x06", "//": "\x07"}
 
 
 class Markup:

@@ -6,6 +6,10 @@ import re
 BREAK = "\x01"
 """Where a line was broken or a list's item ended. It becomes a comma, if one is needed."""
 
+UNKNOWN = "\x08"
+"""A figure that only the wiki can work out. An aside that holds one says nothing, and is dropped."""
+
+_ASIDE = re.compile(r"\([^()]*+\)")
 _SPECIAL = re.compile(r"[\[\]{}|<>'*#:;=!_]")
 _LEFTOVER = re.compile(r"\{\{|\}\}|\[\[|\]\]|\{\||\|\}|__[A-Z]+__|\|")
 _BREAKS = re.compile(rf"{BREAK}[{BREAK} ]*")
@@ -23,6 +27,8 @@ def escaped(text: str) -> str:
 def plain(text: str) -> str:
     if text.isalnum():
         return text
+    if UNKNOWN in text:
+        text = _ASIDE.sub(lambda aside: "" if UNKNOWN in aside[0] else aside[0], text).replace(UNKNOWN, "")
     text = " ".join(_LEFTOVER.sub(" ", text).split()).strip(f" {BREAK}")
     if BREAK in text:
         text = _BREAKS.sub(_comma, text)

@@ -73,7 +73,7 @@ class Table:
                     above = headers.setdefault(column, [])
                     if cell.text and (text := cell.text[:_MAX_REPEATED]) not in above:
                         above[:] = [*above[1 - _MAX_HEADERS :], text]
-            else:
+            elif len(texts) > 1 or all(cell.rows <= 1 for cell in row.values()):  # or the next row repeats it
                 after_body = True
                 yield sentence((f"{group}: " if group else "") + _told(row, headers))
 
@@ -83,7 +83,8 @@ class Table:
         for cells in filter(None, self._rows):
             row, column = dict(hanging), 0
             for cell in cells:
-                cell.text = plain(BREAK.join(cell.lines))
+                text = BREAK.join(cell.lines)
+                cell.text = plain(text.replace(BREAK, " ") if cell.header else text)
                 while column in row:
                     column += 1
                 width = max(min(cell.columns, _MAX_COLUMNS - column), 1)

@@ -13,7 +13,7 @@ from babel import Locale
 from babel.core import get_global
 
 from factspan.data.pack import packaged_table
-from factspan.data.wiki.plain import BREAK
+from factspan.data.wiki.plain import BREAK, UNKNOWN
 from factspan.dates import MONTHS, When
 
 _NUMBER = re.compile(r"[-−+]?[\d.,]*\d[\d/+]*")  # noqa: RUF001
@@ -78,8 +78,9 @@ def box(call: Call) -> str:
 
 
 def _unknown(call: Call) -> str:
-    """Inside a sentence, a template with one unnamed parameter nearly always shows it."""
-    return call.get("1") if len(call.fields) == 1 else ""
+    """Inside a sentence, a template with one unnamed parameter nearly always shows it: "OCLC 61658553"."""
+    text = call.get("1") if len(call.fields) == 1 else ""
+    return f"{call.title.strip()} {text}" if text.isdigit() else text
 
 
 def _filled(call: Call) -> str:
@@ -119,6 +120,8 @@ def _date(call: Call) -> str:
     if not (when := _when(parts[:1] if "year" in call.name else parts)):
         return parts[0]
     order = call.get("df", "format").lower()
+    if call.name == "date":
+        order = call.get("2").lower() or "dmy"
     day_first = order != "us" if call.name.startswith("as") else order.startswith(("y", "d", "1", "t"))
     spelled = when.spelled()
     return spelled if day_first else re.sub(r"^(\d+) (\w+) ", r"\2 \1, ", spelled)
@@ -179,7 +182,7 @@ def _coordinates(call: Call) -> str:
         return ""
     if len(parts) == 2:
         return ", ".join(parts)
-    marks = ["°", "′", "″"][: len(parts) // 2 - 1] + [" "]  # noqa: RUF001
+    marks = [*"°′″"[: len(parts) // 2 - 1], " "]  # noqa: RUF001
     return "".join(part + mark for part, mark in zip(parts, marks * 2, strict=False)).rstrip()
 
 
@@ -258,6 +261,7 @@ _RULES: dict[str, Reader | None] = {
     r"!|!!|!-": lambda call: call.name.replace("!", "|"),
     r"\(!": lambda _: "{|",
     r"!\)": lambda _: "|}",
+    r"inflation|to usd|un population": lambda _: UNKNOWN,
     r"#if:.*": _if,
     r"(formatnum|lc|uc|lcfirst|ucfirst):.*": _after_colon,
     r".*:.*": None,
