@@ -106,10 +106,10 @@ def parse(value: object, order: Order | None = None) -> When:
 def _parse(text: str, order: Order | None) -> When:
     if match := _YEAR_FIRST.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text):
         return When.of(*(int(part) for part in match.groups() if part))
-    if match := re.fullmatch(r"(1\d{9})(\d{3})?", text):  # Unix time, in seconds or milliseconds
+    if match := re.fullmatch(r"(1\d{9}|[3-9]\d{8})(\d{3}){0,3}(\.\d+)?", text):  # Unix time, in any unit
         return When(datetime.fromtimestamp(int(match[1]), UTC).date())
-    if re.fullmatch(r"[2-6]\d{4}", text):  # a spreadsheet's day number
-        return When(date(1899, 12, 30) + timedelta(int(text)))
+    if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", text):  # a spreadsheet's day number
+        return When(date(1899, 12, 30) + timedelta(int(text[:5])))
     if match := _YEAR_LAST.fullmatch(text):
         return _year_last(match, order)
     if match := re.fullmatch(r"(\d\d?-[^\W\d]{3}-)(\d\d)", text):  # a spreadsheet's 20-Feb-21

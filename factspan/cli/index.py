@@ -1,8 +1,7 @@
 """`factspan index`."""
 
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -88,7 +87,7 @@ def add(
     if every and not git:
         raise FactspanError("--every is about a repository's history; give --git too.")
     if not git:
-        _summarise(
+        summarise(
             factspan.add_snapshot(index, sources, date=date, append=append, limit=limit, ray=ray, **shared)
         )
     elif len(sources) > 1 or date or append or limit or ray:
@@ -98,28 +97,29 @@ def add(
     else:
         history = factspan.add_history(index, sources[0], every=every or "year", **shared)
         for added in history:
-            _summarise(added, notes=added is history[-1])
+            summarise(added, notes=added is history[-1])
 
 
-def _summarise(added: "Added", *, notes: bool = True) -> None:
+def summarise(added: "Added", *, notes: bool = True) -> None:
     snapshot = added.snapshot
     lines = [
         f"Snapshot {snapshot.name} holds {snapshot.documents:,} documents in {snapshot.passages:,} passages; "
         f"{added.encoded:,} had to be encoded.",
-        *(line for changes in added.changes for line in _described(changes)),
+        *_described(added.changes),
         *(added.notes if notes else []),
     ]
     print("\n  ".join(lines), file=sys.stderr)
 
 
-def _described(changes: "Changes") -> Iterator[str]:
-    name = Path(changes.source).name
-    yield (
-        f"{name}: {changes.added:,} added, {changes.changed:,} changed, {changes.unchanged:,} unchanged, "
-        f"{changes.gone:,} gone."
-    )
-    if changes.continues:
-        yield f"Taken for a version of {changes.continues}; if it is not, give --source NAME --replace."
+def _described(changes: Sequence["Changes"]) -> Iterator[str]:
+    from factspan.indexes.listing import some
+
+    if changes:
+        kinds = ("added", "changed", "unchanged", "gone")
+        counts = (f"{sum(getattr(c, kind) for c in changes):,} {kind}" for kind in kinds)
+        yield f"Documents: {', '.join(counts)}."
+    if earlier := [c.continues for c in changes if c.continues]:
+        yield f"Taken for a version of {some(earlier)}; if it is not, give --source NAME --replace."
 
 
 @app.command("list")

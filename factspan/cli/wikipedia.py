@@ -52,7 +52,7 @@ def wikipedia(
         encode=encode,
         ray=ray,
         dry_run=dry_run,
-        done=index_commands._summarise,
+        done=index_commands.summarise,
     )
 
 

@@ -19,7 +19,7 @@ MAX_LINE = 20_000_000
 MAX_WHOLE = 500_000_000
 """The size of a file that cannot be streamed: one JSON value, or compressed Parquet."""
 TABLES = (".csv", ".tsv", ".tab", ".txt")
-SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parquet")
+SUFFIXES = (".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".jsonlines", ".parquet")
 
 _TITLE_LINES = 50
 _JSON = json.JSONDecoder(parse_constant=lambda _: None, strict=False)

@@ -25,7 +25,7 @@ _EVENT = "modified|updated|edited|changed|revised|published|created|posted"
 _NOUN = "modification|modify|mod|update|edit|change|revision|publication|publish|pub|creation|create|post"
 _MOMENT = "(?:date|time|datetime|timestamp)"
 _DATE_KEY = re.compile(
-    rf"(?:{_MOMENT}|(?:date)?(?:last)?(?:{_EVENT})(?:at|on|{_MOMENT})?"
+    rf"(?:date|datetime|timestamp|(?:date)?(?:last)?(?:{_EVENT})(?:at|on|{_MOMENT})?"
     rf"|(?:last)?(?:{_NOUN})(?:at|{_MOMENT})|(?:date|last)(?:of)?(?:{_NOUN}))(?:utc|gmt)?"
 )
 _NO_DATE = re.compile(

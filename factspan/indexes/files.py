@@ -16,16 +16,17 @@ from factspan import dates
 from factspan.data import pages
 from factspan.data.documents import Document
 from factspan.data.files import unpacked_name
-from factspan.data.records import SUFFIXES, NoColumn
+from factspan.data.pages.outline import Page
+from factspan.data.records import NoColumn
 from factspan.data.rows import ORDER_OPTION, Row, read_rows
 from factspan.errors import FactspanError, located
-from factspan.indexes.listing import Entry, Listing
+from factspan.indexes.listing import Entry, Listing, some
 from factspan.indexes.sources import Columns, document_of
 from factspan.text import one_line
 
 _FRESH_PRINT = datetime.timedelta(31)
 """A PDF made this shortly before its snapshot was exported for it, and its stamp says nothing of its text."""
-_SHOWN = 3
+_TYPES = "Markdown, text, HTML, PDF, .docx, CSV, JSON or Parquet with some text in it"
 _UNREADABLE = "unreadable"
 
 
@@ -49,8 +50,12 @@ class Files:
         settings: Settings,
         *,
         alone: bool = False,
+        parsed: dict[bytes, Page] | None = None,
     ) -> None:
-        """A file that is `alone` was named by the user, and is never passed over for what it lacks."""
+        """A file that is `alone` was named by the user, and is never passed over for what it lacks.
+
+        The commits of one history share the pages already `parsed`.
+        """
         self.name = name
         self.day: datetime.date | None = None
         """The snapshot's, if it is stated."""
@@ -63,6 +68,8 @@ class Files:
         self._listing = listing
         self._settings = settings
         self._alone = alone
+        self._parsed = {} if parsed is None else parsed
+        self._dated_by_name: dict[str, dates.When] = {}
         self._counts: Counter[str] = Counter()
         columns = settings.columns
         self._unseen = set(filter(None, [columns.id, columns.title, columns.date, *columns.text]))
@@ -75,6 +82,12 @@ class Files:
                 if day := pages.read_page(entry.file, self._settings.date_order).exported:
                     return day
         return None
+
+    def is_empty(self) -> bool:
+        try:
+            return next(self.documents(), None) is None
+        except NoDocuments:
+            return True
 
     def documents(self) -> Iterator[Document]:
         passed_over = self._listing.passed_over
@@ -90,7 +103,7 @@ class Files:
         if errors and not self._settings.skip_errors:
             raise FactspanError(_refusal(errors))
         if not self._counts["documents"]:
-            raise NoDocuments(" ".join([f"{self.name} has no documents to read.", *self.notes]))
+            raise NoDocuments(" ".join([f"{self.name} has no documents; add {_TYPES}.", *self.notes]))
         if self._unseen:
             raise FactspanError(
                 f'No row of {self.name} has the column "{min(self._unseen)}"; check its name.'
@@ -110,6 +123,8 @@ class Files:
                 if document.text:
                     reason = ""
                     yield document
+                elif entry.path not in self.pages:
+                    self._counts["empty"] += 1
         except FactspanError as error:
             if self._alone and isinstance(error, NoColumn):
                 error = FactspanError(f"{str(error).removesuffix('.')}, or name another with --text-column.")
@@ -131,21 +146,18 @@ class Files:
             self._counts["later"] += 1
 
     def _page(self, entry: Entry) -> Iterator[Document]:
-        page = pages.read_page(entry.file, self._settings.date_order)
+        page = self._parsed.get(entry.version) or pages.read_page(entry.file, self._settings.date_order)
+        if entry.version:
+            self._parsed[entry.version] = page
         self.pages.add(entry.path)
         own = page.date or self._date_in_name(entry)
-        when = max(filter(None, [own, page.saved, entry.changed]), default=None)
+        when = max(filter(None, [own, page.touched, entry.changed]), default=None)
         if not when and page.printed and page.printed < (self.day or datetime.date.today()) - _FRESH_PRINT:
             when = dates.When(page.printed)
         yield Document(entry.path, page.title or _title_in_name(entry.path), page.text, when)
 
     def _rows(self, entry: Entry) -> Iterator[Document]:
         columns = self._settings.columns
-        if self._alone and entry.file.suffix not in (*SUFFIXES, ".txt", ""):
-            raise FactspanError(
-                f"{entry.file.name} is of a type that cannot be read; save it as Markdown, text, HTML, PDF, "
-                ".docx, CSV, JSON or Parquet."
-            )
 
         def convert(row: Row) -> Document:
             self._unseen -= {name for name in self._unseen if row.has(name)}
@@ -163,22 +175,23 @@ class Files:
         exact = self.day_given or (self._alone and when and when.precision == dates.Precision.DAY)
         if not when or (exact and self.day and when.first <= self.day <= when.day):
             return None  # the name only repeats the snapshot's date, and must not renew an unchanged text
-        self._counts["named"] += 1
+        self._dated_by_name[entry.path] = when
         return when
 
     @property
     def notes(self) -> list[str]:
         notes = []
-        if count := self._counts["named"]:
-            notes.append(f"Dated by name: {_counted(count, 'file')}.")
+        if named := [f"{path} ({when.isoformat()})" for path, when in self._dated_by_name.items()]:
+            notes.append(f"Dated by name: {some(named)}.")
+        if count := self._counts["empty"]:
+            notes.append(f"Passed over {_counted(count, 'row')} without text.")
         if count := self._counts["later"]:
             notes.append(f"Dated after the snapshot, and hidden until then: {_counted(count, 'document')}.")
         for reason, paths in self._listing.passed_over.items():
             if reason == _UNREADABLE:
                 notes += [f"Passed over, unreadable: {error}" for error in paths]
             else:
-                more = f" and {len(paths) - _SHOWN:,} more" if len(paths) > _SHOWN else ""
-                notes.append(f"Passed over {len(paths):,}, {reason}: {', '.join(paths[:_SHOWN])}{more}.")
+                notes.append(f"Passed over {len(paths):,}, {reason}: {some(paths)}.")
         return list(map(one_line, notes))
 
 
@@ -187,23 +200,30 @@ class NoDocuments(FactspanError):
 
 
 def date_in_path(path: str, order: dates.Order | None) -> dates.When | None:
-    """From a file's name, or else from folders such as `2021/03/04`. A date still to come dates nothing."""
-    stem = unpacked_name(path)
-    name = stem.stem if stem.suffix[1:].isalpha() else stem.name
-    folders = [part for part in PurePosixPath(path).parent.parts if re.fullmatch(r"[\d_.-]+", part)]
+    """From a file's name or from folders such as `2021/03/04`, whichever begins last.
+
+    A date still to come dates nothing, and nor does a year among a folder's other words.
+    """
+    file, folders = unpacked_name(path), PurePosixPath(path).parent.parts
+    if "attachments" in folders:  # Confluence numbers these, and 20120101 is no date there
+        return None
+    numbered = "/".join(part for part in folders if re.fullmatch(r"[\d_.-]+", part))
+    names = [file.stem if file.suffix[1:].isalpha() else file.name, numbered, *folders]
     try:
-        found = [dates.in_name(text, order)[0] for text in (name, "/".join(folders))]
+        found = [dates.in_name(name, order)[0] for name in names]
     except dates.Ambiguous as error:
         raise dates.Ambiguous(error.cause, ORDER_OPTION) from None
-    when = max(filter(None, found), key=lambda when: when.precision, default=None)
-    return when if when and when.first <= datetime.date.today() else None
+    found[2:] = [when for when in found[2:] if when and when.precision > dates.Precision.YEAR]
+    past = [when for when in found if when and when.first <= datetime.date.today()]
+    return max(past, key=lambda when: (when.first, when.precision), default=None)
 
 
 def _title_in_name(path: str) -> str:
     """`2021-03-04-annual_leave.md` is about "annual leave", and so is `annual-leave/index.md`."""
     name = unpacked_name(path)
     stem = name.parent.name if name.stem.lower().strip("_") in ("index", "readme") else name.stem
-    return dates.in_name(stem, "dmy")[1]
+    when, rest = dates.in_name(stem, "dmy")
+    return rest if when and when.precision > dates.Precision.YEAR else one_line(re.sub("[-_]", " ", stem))
 
 
 def _counted(count: int, noun: str) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import io
+import os
 import stat
 import zlib
 from collections.abc import Container, Iterable, Iterator
@@ -16,12 +17,13 @@ from typing import IO, Unpack, cast
 
 from dulwich.diff_tree import TreeChange, tree_changes
 from dulwich.errors import FileFormatException, NotGitRepository
-from dulwich.objects import Commit, ObjectID, Tag
+from dulwich.objects import Commit, ObjectID, Tag, Tree
 from dulwich.refs import Ref
 from dulwich.repo import Repo, UnsupportedExtension, UnsupportedVersion
 
 from factspan import profiles
 from factspan.data.files import File
+from factspan.data.pages.outline import Page
 from factspan.dates import When
 from factspan.errors import FactspanError, choice
 from factspan.indexes.build import Added, add_snapshot
@@ -71,6 +73,7 @@ def add_history(
     held = Manifest.read(folder) if (folder / MANIFEST).exists() else None
     with _repository(path) as repo:
         pending = []
+        parsed: dict[bytes, Page] = {}
         states = _changed(_History(repo, path).states(every))
         for label, state in states.items():
             label = f"{name} {label}" if name else label
@@ -81,7 +84,9 @@ def add_history(
                     f"The snapshot {label!r} was made from other sources; give --name or --replace."
                 )
             if replace or not old or old.date != state.day or state is next(reversed(states.values())):
-                files = Files(source, partial(_entries, repo, state), Listing(settings.exclude), settings)
+                files = Files(
+                    source, partial(_entries, repo, state), Listing(settings.exclude), settings, parsed=parsed
+                )
                 files.day, files.named = state.day, bool(reading.get("source"))
                 with suppress(NoDocuments):  # every period is checked before any is added
                     sum(1 for _ in files.documents())
@@ -117,8 +122,7 @@ def _repository(path: Path) -> Iterator[Repo]:
 class _History:
     def __init__(self, repo: Repo, path: Path) -> None:
         self._repo = repo
-        inner = path.relative_to(Path(repo.path).resolve()).as_posix()
-        self._prefix = "" if inner == "." else composed(f"{inner}/")
+        self._folder = [os.fsencode(part) for part in path.relative_to(Path(repo.path).resolve()).parts]
         self._shallow = repo.get_shallow()
 
     def states(self, every: str) -> dict[str, _State]:
@@ -158,33 +162,39 @@ class _History:
         line = self._line(last, known)
         start = known.get(line[0].id)
         tree, day, files = (
-            (start.commit.tree, start.day, dict(start.files)) if start else (None, _day(line[0]), {})
+            (self._tree(start.commit), start.day, dict(start.files)) if start else (None, _day(line[0]), {})
         )
         for commit in line:
             day = max(day, _day(commit))
-            self._apply(tree_changes(self._repo.object_store, tree, commit.tree), day, files)
-            tree = commit.tree
+            before, tree = tree, self._tree(commit)
+            _apply(tree_changes(self._repo.object_store, before, tree), day, files)
         return _State(last, day, files)
 
-    def _apply(self, changes: Iterable[TreeChange], day: datetime.date, files: dict[str, _Version]) -> None:
-        gone, new = [], {}
-        for change in changes:
-            if change.old and (path := self._inner(change.old.path)):
-                gone.append(path)
-            if change.new and (path := self._inner(change.new.path)):
-                new[path] = change.new
-        # A page that is renamed or copied is as old as it was.
-        moved = new.keys() - files.keys()
-        ages = {version.blob: version.since for version in files.values()} if moved else {}
-        before = {path: files.pop(path, None) for path in gone}
-        for path, entry in new.items():
-            same = (old := before.get(path)) and old.blob == entry.sha
-            since = old.since if old and same else ages.get(entry.sha, day) if path in moved else day
-            files[path] = _Version(entry.sha, since, not stat.S_ISREG(entry.mode))
+    def _tree(self, commit: Commit) -> ObjectID | None:
+        tree: ObjectID = commit.tree
+        for name in self._folder:
+            entries = cast("Tree", self._repo[tree])
+            if name not in entries or not stat.S_ISDIR(entries[name][0]):
+                return None
+            tree = entries[name][1]
+        return tree
 
-    def _inner(self, path: bytes) -> str:
-        name = composed(path.decode(errors="replace"))
-        return name.removeprefix(self._prefix) if name.startswith(self._prefix) else ""
+
+def _apply(changes: Iterable[TreeChange], day: datetime.date, files: dict[str, _Version]) -> None:
+    """A page that is renamed or copied is as old as it was. One that goes back to an old text is not."""
+    gone, new = set(), {}
+    for change in changes:
+        if change.old:
+            gone.add(composed(change.old.path.decode(errors="replace")))
+        if change.new:
+            new[composed(change.new.path.decode(errors="replace"))] = change.new
+    ages = {version.blob: version.since for version in files.values()} if new.keys() - files.keys() else {}
+    for path, entry in new.items():
+        old = files.get(path)
+        since = ages.get(entry.sha, day) if old is None else old.since if old.blob == entry.sha else day
+        files[path] = _Version(entry.sha, since, not stat.S_ISREG(entry.mode))
+    for path in gone - new.keys():
+        files.pop(path, None)
 
 
 def _day(commit: Commit) -> datetime.date:
@@ -207,4 +217,4 @@ def _entries(repo: Repo, state: _State, listing: Listing) -> Iterator[Entry]:
     for path, version in sorted(state.files.items()):
         if listing.admits(path, link=version.link):
             file = File(f"{state.commit.id[:8].decode()}:{path}", partial(opened, version.blob))
-            yield Entry(path, file, When(version.since))
+            yield Entry(path, file, When(version.since), version.blob + file.suffix.encode())

@@ -67,7 +67,8 @@ def follow(
     named = isinstance(source, Files) and source.named
     past = next((past for past in pasts if source.name in (past.name, named and past.origin)), None)
     # Sources that stand side by side in a snapshot are not versions of one another, however alike.
-    kin = [] if named else [other for other in pasts if other.name not in snapshot.sources]
+    beside = set(snapshot.sources)
+    kin = [] if named else [other for other in pasts if other.name not in beside]
     if past is None and isinstance(source, Files):
         past = _likest(source, new, kin, earlier)
     origin = past.origin if past else source.name

@@ -35,6 +35,8 @@ class Entry:
     file: File
     changed: When | None = None
     """The day on which it got this content, where a history tells."""
+    version: bytes = b""
+    """What that history calls the content."""
 
 
 @dataclass
@@ -50,7 +52,10 @@ class Listing:
             return self._folder(source, "")
         if is_archive(source.name):
             return self._archive(source, "")
-        return iter([Entry(composed(source.name), File.at(source))])
+        name = composed(source.name)
+        # A pipe has no suffix, and a file that is named outright may be hidden.
+        wanted = not source.is_file() or self.admits(name.lstrip("."))
+        return iter([Entry(name, File.at(source))] if wanted else [])
 
     def admits(self, path: str, *, link: bool = False) -> bool:
         """Whether a file is to be read. If not, it is noted."""
@@ -122,6 +127,11 @@ class Listing:
             raise FactspanError(
                 f"Cannot read {archive} ({cause}); check its path, and that it is whole."
             ) from None
+
+
+def some(names: Sequence[str]) -> str:
+    """The first few of a list, for a message."""
+    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
 
 
 def is_archive(name: str) -> bool:

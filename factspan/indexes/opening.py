@@ -13,7 +13,7 @@ from factspan import dates
 from factspan.errors import FactspanError
 from factspan.indexes.corpora import corpus
 from factspan.indexes.files import Files, Settings, date_in_path
-from factspan.indexes.listing import Listing, is_archive
+from factspan.indexes.listing import Listing, composed, is_archive
 from factspan.indexes.sources import Columns, Source
 
 SourceLike = str | Path | Source
@@ -38,11 +38,13 @@ class Opened:
     sources: list[Source]
     day: datetime.date | None
     """The snapshot's date, if the user or the sources state one."""
+    empty: list[Files]
+    """Those of several sources that have nothing to read, as the pictures among `docs/*`."""
 
     @property
     def notes(self) -> list[str]:
         """What was passed over and why, once the sources have been read."""
-        return [note for source in self.sources if isinstance(source, Files) for note in source.notes]
+        return [note for s in [*self.sources, *self.empty] if isinstance(s, Files) for note in s.notes]
 
 
 def settings_of(reading: Reading) -> Settings:
@@ -99,7 +101,9 @@ def open_sources(
                 "--source names one file, folder or archive of documents; drop it or the others."
             )
         opened[0].name, opened[0].named = name, True
-    return Opened(list({source.name: source for source in opened}.values()), day)
+    empty = [s for s in opened if isinstance(s, Files) and s.is_empty()] if len(opened) > 1 else []
+    named = {source.name: source for source in opened if len(empty) == len(opened) or source not in empty}
+    return Opened(list(named.values()), day, empty)
 
 
 def _source(
@@ -117,7 +121,9 @@ def _files(source: str | Path, index: Path, settings: Settings) -> Files:
         )
     alone = not (path.is_dir() or is_archive(path.name))
     entries = partial(Listing.entries, source=path)
-    return Files(str(path.resolve()), entries, Listing(settings.exclude, index), settings, alone=alone)
+    return Files(
+        composed(str(path.resolve())), entries, Listing(settings.exclude, index), settings, alone=alone
+    )
 
 
 def _day_of(source: SourceLike, index: Path, settings: Settings) -> datetime.date | None:

@@ -31,6 +31,7 @@ _TEXTS = (
     "markdown",
     "html",
 )
+_TABLE_RULE = re.compile(r"\n\|[ :]*-[-: ]*\|")
 _HTML = re.compile(r"<(?:!doctype|html|body|article|section|div|p|h[1-6]|ul|ol|table)[ >]", re.I)
 
 
@@ -103,10 +104,10 @@ def document_of(row: Row, columns: Columns = Columns()) -> Document:
         raise FactspanError(f"the id or title is over {MAX_LABEL:,} characters; shorten it.")
     if len(text) > MAX_TEXT:
         raise FactspanError(f"the text is over {MAX_TEXT:,} characters; split it into several rows.")
-    if _HTML.match(text):  # as help desks and blogs export it
-        from factspan.data.pages.markup import outlined, parsed
+    if _HTML.match(text) or _TABLE_RULE.search(text):  # as help desks, blogs and crawlers export it
+        from factspan.data.pages import markdown, markup
 
-        text = outlined(parsed(text)).text
+        text = (markup.outlined(markup.parsed(text)) if _HTML.match(text) else markdown.outlined(text)).text
     key = key or title or hashlib.sha256(one_line(text).encode()).hexdigest()[:16]
     return Document(key, title, text, row.latest_date(*filter(None, [columns.date])))
 

@@ -187,7 +187,7 @@ FAULTS = {
     "03-04-2021.md": (lambda: "X.", "--date-order"),
     "deep.html": (lambda: "<div>" * 2000 + "X.", "nested too deeply"),
     "wide.html": (lambda: "<table>" + "<tr><td rowspan=999 colspan=999>a<td>b" * 9, "cells"),
-    "a.pptx": (lambda: "X.", "type that cannot be read"),
+    "a.pptx": (lambda: "X.", "unsupported type"),
 }
 
 

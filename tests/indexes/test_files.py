@@ -145,3 +145,36 @@ def test_what_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(listing, "MAX_UNPACKED", 99)
     with pytest.raises(FactspanError, match="unpack it first"):
         read(tmp_path / "b.zip")
+
+
+def test_files_named_by_a_shell_s_star_are_passed_over_like_a_folder_s(tmp_path, fake_profile):
+    folder = write_files(tmp_path / "docs", {"a.md": "A.", "b.png": "?", "c.pdf": "?", "d.md": ""})
+    arguments = {
+        "index": tmp_path / "i",
+        "sources": sorted(folder.iterdir()),
+        "date": "2021",
+        "profile": fake_profile,
+    }
+    with pytest.raises(FactspanError, match=r"c\.pdf"):
+        factspan.add_snapshot(**arguments)
+    added = factspan.add_snapshot(**arguments, skip_errors=True)
+    assert (added.snapshot.documents, len(added.notes)) == (1, 3)
+
+
+def test_a_table_in_a_row_s_markdown_keeps_its_headers(tmp_path):
+    text = "| Team | Lead |\n|---|---|\n| Search | Wei |"
+    write_files(tmp_path, {"a.json": json.dumps({"markdown": text})})
+    assert read(tmp_path)[0][0][3] == ["Team: Search; Lead: Wei."]
+
+
+@pytest.mark.parametrize(
+    ("path", "day"),
+    [
+        ("old-2021-03/a.md", "2021-03"),
+        ("2021/a-2019.md", "2021"),
+        ("plan-2019/a.md", None),
+        ("attachments/20120101/1.txt", None),
+    ],
+)
+def test_folders_date_their_files(tmp_path, path, day):
+    assert read(write_files(tmp_path, {path: "X."}))[0][0][2] == day

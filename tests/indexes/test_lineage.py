@@ -172,6 +172,6 @@ def test_the_summary_says_what_changed(run, tmp_path, fake_profile):
         summary = run(
             "index", "add", folder, "--date", day, "--index", tmp_path / "i", "--profile", fake_profile
         )[2]
-    assert "new: 3 added, 1 changed, 1 unchanged, 2 gone." in summary
+    assert "Documents: 3 added, 1 changed, 1 unchanged, 2 gone." in summary
     assert f"Taken for a version of {tmp_path / 'old'}" in summary
     assert "Passed over 1, a picture: logo.png." in summary

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from datetime import date
+from pathlib import PurePath
 
 from bs4 import BeautifulSoup, Tag, UnicodeDammit
 
@@ -17,10 +18,10 @@ from factspan.errors import FactspanError
 from factspan.text import one_line
 
 _MAIN = ["#main-content", "#mw-content-text", "main", "[role=main]", "article"]
-_AROUND = "header, aside, #header, #footer, #sidebar, #menu, #nav, .menu, .nav, .footer"
-_NAVIGATION = """nav, footer, [role=navigation], [role=banner], [role=contentinfo], [role=search], #comments,
-    #toc, .toc, .toc-macro, .breadcrumb, .breadcrumbs, #breadcrumbs, .navbar, .navbox, div.sidebar,
-    .headerlink, .page-metadata, .plugin_pagetree, .childpages-macro, .recently-updated,
+_AROUND = "header, aside, #header, #footer, #sidebar, #main-header, #nav, .nav, .footer"
+_NAVIGATION = """nav, footer, [role=navigation], [role=banner], [role=contentinfo], [role=search],
+    div#comments, #toc, .toc, .toc-macro, .breadcrumb, .breadcrumbs, #breadcrumbs, .navbar, .navbox,
+    div.sidebar, .headerlink, .page-metadata, .plugin_pagetree, .childpages-macro, .recently-updated,
     .mw-editsection, sup.reference"""
 _TIMES = """time[pubdate], time[itemprop^=date], time.published, time.updated, time.entry-date, header time,
     .byline time, .meta time, .post-meta time"""
@@ -43,8 +44,12 @@ def read(file: File, order: dates.Order | None) -> Page:
     title = one_line(heading.get_text()) if heading else head_title if confluence else ""
     margins = [one_line(line.get_text()) for line in soup.select("footer *, footer, #footer *, header *")]
 
-    # An export's own index page has no byline, and only lists the others.
-    outline = Outline() if footer and not byline else outlined(_content(soup))
+    # An export's own index page only lists the others.
+    outline = (
+        Outline()
+        if footer and not byline and PurePath(file.name).stem == "index"
+        else outlined(_content(soup))
+    )
     for line in margins:
         outline.dateline(line, marginal=True)
     try:

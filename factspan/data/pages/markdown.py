@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from factspan import dates
 from factspan.data.files import File
-from factspan.data.pages.markup import outlined, parsed
+from factspan.data.pages import markup
 from factspan.data.pages.outline import MAX_TEXT, Outline, Page
 from factspan.data.rows import Row
 from factspan.errors import FactspanError
@@ -26,7 +26,11 @@ _SITE_SYNTAX = re.compile(r"(?<= )\{#[\w-]+\}$|^:::.*|^(?:!!!|\?\?\?\+?) \w+|^im
 
 def read(file: File, order: dates.Order | None) -> Page:
     fields, body = front_matter(file.string(MAX_TEXT))
-    return described(outlined(parsed(_RENDERER.render(_SITE_SYNTAX.sub("", clean(body))))), fields, order)
+    return described(outlined(body), fields, order)
+
+
+def outlined(text: str) -> Outline:
+    return markup.outlined(markup.parsed(_RENDERER.render(_SITE_SYNTAX.sub("", clean(text)))))
 
 
 def front_matter(text: str) -> tuple[dict[str, Any], str]:

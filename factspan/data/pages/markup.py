@@ -21,7 +21,7 @@ _BLOCKS = frozenset(
 _UNREAD = frozenset("button del head iframe noscript s script select strike style svg template".split())  # noqa: SIM905
 """Struck-out text is among them: it is what a page used to say."""
 _PAGE_LINK = re.compile(r"#.*|(?!\w+:)[^?#]*\.(?:html?|md)(?:#.*)?", re.I)
-_MAX_CELLS = MAX_TEXT // 10
+_MAX_COLUMNS = 1000
 
 
 def parsed(markup: str) -> BeautifulSoup:
@@ -104,7 +104,10 @@ def _is_bold_line(paragraph: Tag) -> bool:
 
 
 def _is_menu(listing: Tag) -> bool:
-    """Nothing but links to other pages, as a table of contents is."""
+    """Nothing but links to other pages, as a table of contents is, and no sentence to introduce them."""
+    lead = listing.find_previous_sibling()
+    if lead and lead.get_text().rstrip().endswith(":"):
+        return False
     links = (text.find_parent("a") for text in listing.find_all(string=True) if text.strip())
     return all(link and _PAGE_LINK.fullmatch(str(link.get("href"))) for link in links)
 
@@ -165,9 +168,11 @@ def _grid(rows: Sequence[Sequence[Tag]]) -> list[list[str]]:
             while column in grid[number]:
                 column += 1
             down, across = (_span(cell, name) for name in ("rowspan", "colspan"))
-            if (size := size + down * across) > _MAX_CELLS:
-                raise FactspanError(f"a table has over {_MAX_CELLS:,} cells; save it as CSV.")
-            covered = dict.fromkeys(range(column, column + across), _flat(cell))
+            text = _flat(cell)
+            size += min(down, len(rows) - number) * across * (len(text) + 1)
+            if size > MAX_TEXT or column + across > _MAX_COLUMNS:
+                raise FactspanError("a table has too many cells; save it as CSV.")
+            covered = dict.fromkeys(range(column, column + across), text)
             for row in grid[number : number + down]:
                 row |= covered
     return [[row.get(column, "") for column in range(max(row) + 1)] for row in grid]

@@ -25,7 +25,8 @@ _FIGURE = re.compile(r"\W*(?!(?:19|20)\d\d$)\d")
 """A cell that is no header, though a year may be one."""
 _CHANGED = "updated?|modified|revised|edited|reviewed|changed"
 _DATELINE = re.compile(
-    rf"(?:(?P<anywhere>(?:this \w+ was )?last (?:{_CHANGED}))|{_CHANGED}|published|issued|(?:revision )?date)"
+    rf"(?:(?P<anywhere>(?:this \w+ was )?last (?:{_CHANGED}))|{_CHANGED}|published|issued"
+    r"|revision date|(?P<vague>date))"
     rf"(?: on| at)?:? (?:\w+day,? )?(?P<date>{dates.NUMERIC}|\d{{4}}/\d\d/\d\d|{dates.IN_PROSE})"
     r"(?:,? (?:at )?\d\d?:\d\d.{0,12})?(?:,? by .{1,40})?\.?",
     re.I,
@@ -38,8 +39,9 @@ class Page:
     text: str
     """Blocks between empty lines; headings are marked as in Markdown."""
     date: dates.When | None = None
-    saved: dates.When | None = None
-    """When a word processor last wrote the file."""
+    """From its front matter or metadata."""
+    touched: dates.When | None = None
+    """A day on which it was changed, by its own text or its word processor; it may not be the last."""
     printed: datetime.date | None = None
     """The day on which the file was made from something older."""
     exported: datetime.date | None = None
@@ -50,7 +52,7 @@ class Outline:
     def __init__(self) -> None:
         self._blocks: list[tuple[int | None, str]] = []
         """Each with its level if it is a heading. A title's is 0."""
-        self._datelines: list[str] = []
+        self._datelines: list[re.Match[str]] = []
         self._size = 0
 
     def heading(self, level: int, text: str) -> None:
@@ -71,7 +73,7 @@ class Outline:
         match = _DATELINE.fullmatch(text)
         if not match or not (match["anywhere"] or (len(self._blocks) < _OPENING and not marginal)):
             return False
-        self._datelines.append(match["date"])
+        self._datelines.append(match)
         return bool(match["anywhere"])
 
     def items(self, items: Sequence[str]) -> None:
@@ -117,7 +119,7 @@ class Outline:
             raise FactspanError(f"it holds over {MAX_TEXT:,} characters; split it into several files.")
 
     def numeric_order(self) -> dates.Order | None:
-        texts = [*self._datelines, *(text for _, text in self._blocks)]
+        texts = [*(line[0] for line in self._datelines), *(text for _, text in self._blocks)]
         return dates.order_of(found for text in texts for found in re.findall(dates.NUMERIC, text))
 
     def page(
@@ -134,15 +136,17 @@ class Outline:
         top, opening = blocks[0] if blocks else (None, "")
         if top is not None and (opening == title if title else all(level > top for level in levels[1:])):
             title = blocks.pop(0)[1] if len(blocks) > 1 else opening
-        known = [when for when in stated if when]
+        own, touched = max(filter(None, stated), default=None), []
         for line in self._datelines:
             try:
-                known.append(settled_date(line, order, self.numeric_order))
+                if not (own and line["vague"]):  # it may be the date of a meeting to come
+                    touched.append(settled_date(line["date"], order, self.numeric_order))
             except dates.Ambiguous:
-                raise
-            except FactspanError:
+                if not own:
+                    raise
+            except FactspanError:  # only like a date
                 continue
-        return Page(one_line(title or fallback_title)[:_LABEL], self.text, max(known, default=None))
+        return Page(one_line(title or fallback_title)[:_LABEL], self.text, own, max(touched, default=None))
 
     @property
     def text(self) -> str:

@@ -25,7 +25,7 @@ p[style-name='Title'] => h1[data-title='']:fresh
 p[style-name^='toc'] => !
 p[style-name^='Contents'] => !
 """
-_TEMPLATE_STAMPS = ("2013-12-23T23:15:00",)
+_TEMPLATE_STAMP = "2013-12-23T23:15"
 """python-docx gives this to every file that it makes."""
 _FIRST_DOCX = "1997"
 
@@ -47,7 +47,7 @@ def read(file: File, order: dates.Order | None) -> Page:
                 raise FactspanError(
                     f"it unpacks to over {MAX_XML // 10**6} MB of text; split it into several files."
                 )
-            saved = max(_saved(package), default=None)
+            saved = list(_saved(package))
         html = mammoth.convert_to_html(
             io.BytesIO(content),
             style_map=_STYLES,
@@ -63,7 +63,8 @@ def read(file: File, order: dates.Order | None) -> Page:
     soup = parsed(html)
     for mark in soup.select("sup > a[href^='#footnote'], sup > a[href^='#endnote'], a[href*='note-ref-']"):
         mark.extract()
-    return replace(outlined(soup).page(order), saved=saved)
+    page = outlined(soup).page(order)
+    return replace(page, touched=max(filter(None, [page.touched, *saved]), default=None))
 
 
 def _saved(package: zipfile.ZipFile) -> Iterator[dates.When]:
@@ -71,5 +72,5 @@ def _saved(package: zipfile.ZipFile) -> Iterator[dates.When]:
     with suppress(KeyError):
         core = package.read("docProps/core.xml").decode(errors="replace")
         for stamp in re.findall(r":(?:created|modified)\b[^<>]*>\s*(\d{4}-\d\d-\d\d[^<]*)<", core):
-            if stamp >= _FIRST_DOCX and not stamp.startswith(_TEMPLATE_STAMPS):
+            if stamp >= _FIRST_DOCX and not stamp.startswith(_TEMPLATE_STAMP):
                 yield dates.parse(stamp)
