@@ -62,12 +62,19 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 # The peer has an environment of its own, with the same torch.
 FACTBOOK ?= ../shared/data/factbook
 PEER ?= ../shared/peer/haystack_qa.py
-bench: $(VENV)/.installed $(VENV)/peer/.installed
+DUMP ?= ../shared/data/mediawiki/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2
+bench: $(VENV)/.installed $(VENV)/peer/.installed $(VENV)/extractors/.installed
 	$(BIN)/python benchmarks/against_haystack.py $(FACTBOOK) $(VENV)/peer/bin/python $(PEER)
 	$(BIN)/python benchmarks/factbook_stress.py $(FACTBOOK)
+	$(BIN)/python benchmarks/extraction.py "$(DUMP)" $(VENV)/extractors/bin/python $(VENV)/extractors/work
 
 $(VENV)/peer/.installed: | $(BIN)/python
 	$(PYTHON) -m venv $(VENV)/peer
 	$(call cpu_torch,$(VENV)/peer/bin/pip)
 	$(VENV)/peer/bin/pip install -q haystack-ai sentence-transformers-haystack transformers-haystack faiss-haystack
+	@touch $@
+
+$(VENV)/extractors/.installed: | $(BIN)/python
+	$(PYTHON) -m venv $(VENV)/extractors
+	$(VENV)/extractors/bin/pip install -q wikiextractor gensim
 	@touch $@

@@ -31,7 +31,6 @@ def extract(dump, out):
 def enlarged(dump, folder):
     text = bz2.decompress(dump.read_bytes())
     start, end = text.index(b"  <page>"), text.rindex(b"</mediawiki>")
-    # WikiExtractor passes over a page whose id is that of the page before it, which these never are.
     text = text[:start] + text[start:end] * max(round(SIZE / len(text)), 1) + text[end:]
     path = folder / f"{len(text)}.xml.bz2"
     if not path.exists():

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from pathlib import Path, PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from factspan.data.blocks import Block, line_blocks
 from factspan.data.documents import Document
@@ -22,6 +22,9 @@ from factspan.data.rows import Row
 from factspan.errors import FactspanError
 from factspan.indexes.sources import Chunked, document_of
 from factspan.text import one_line
+
+if TYPE_CHECKING:
+    from factspan.indexes.files import Settings
 
 Reader = Callable[[File, int], Iterator[Block]]
 
@@ -50,7 +53,9 @@ class Corpus:
         return (document for chunk in self.chunks() for document in chunk.documents())
 
 
-def corpus(source: str | Path, day: date | None = None, words: int = 0) -> Chunked | None:
+def corpus(
+    source: str | Path, day: date | None = None, words: int = 0, settings: Settings | None = None
+) -> Chunked | None:
     """The source that reads this file, folder or `hf:NAME`, if it is in one of these formats.
 
     `day` is the snapshot's, and `words` the length of the passages that a MediaWiki dump is cut into.
@@ -60,7 +65,7 @@ def corpus(source: str | Path, day: date | None = None, words: int = 0) -> Chunk
     if str(source).startswith("hf:") or (saved and any(path.rglob("*.arrow"))):
         from factspan.indexes.hub import HubDataset
 
-        return HubDataset(str(source).removeprefix("hf:"))
+        return HubDataset(str(source).removeprefix("hf:"), settings)
     paths, formats = [], set()
     for file in path.iterdir() if path.is_dir() else [path]:
         if file == path or not file.name.startswith("."):

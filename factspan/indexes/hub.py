@@ -14,7 +14,8 @@ from factspan.data.blocks import Block
 from factspan.data.documents import Document
 from factspan.data.rows import Row
 from factspan.errors import FactspanError, located
-from factspan.indexes.sources import document_of
+from factspan.indexes.files import Settings
+from factspan.indexes.sources import Columns, document_of
 
 _ROWS = 500
 _ADDRESS = re.compile(r"((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:]*))?(?::(.*))?", re.DOTALL)
@@ -23,7 +24,8 @@ _ADDRESS = re.compile(r"((?:[A-Za-z]:[\\/])?[^:]*)(?::([^:]*))?(?::(.*))?", re.D
 class HubDataset:
     """`NAME[:CONFIGURATION[:SPLIT]]`. Positions count rows."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, settings: Settings | None = None) -> None:
+        self._settings = settings or Settings(Columns(), None, False, (), False)
         [(self._path, self._configuration, self._split)] = _ADDRESS.findall(address)[:1]
         if self._path and (folder := Path(self._path).expanduser()).is_dir():
             self._path = str(folder.resolve())
@@ -31,7 +33,7 @@ class HubDataset:
 
     @property
     def fingerprint(self) -> str:
-        return self._opened[1]
+        return f"{self._opened[1]} {self._settings}"
 
     def chunks(self, start: int = 0) -> Iterator[Block]:
         with self._explained():
@@ -39,7 +41,7 @@ class HubDataset:
                 # facebook/wiki_dpr carries a vector in every row.
                 rows = batch.select([name for name in batch.column_names if name != "embeddings"]).to_pylist()
                 start += len(rows)
-                yield Block(start, partial(_documents, self.name, rows))
+                yield Block(start, partial(_documents, self.name, rows, self._settings))
 
     def documents(self) -> Iterator[Document]:
         return (document for chunk in self.chunks() for document in chunk.documents())
@@ -81,12 +83,12 @@ class HubDataset:
             ) from None
 
 
-def _documents(name: str, rows: list[dict[str, Any]]) -> Iterator[Document]:
+def _documents(name: str, rows: list[dict[str, Any]], settings: Settings) -> Iterator[Document]:
     precut = "wiki_dpr" in name
     for fields in rows:
         with located(name):
-            document = document_of(Row(fields))
+            document = document_of(Row(fields, settings.date_order), settings.columns)
         if document.title and (precut or "wikipedia" in f"{name} {fields.get('url')}".lower()):
             document = replace(document, key=document.title, precut=precut)
         if document.text:
-            yield document
+            yield replace(document, date=None) if settings.ignore_dates else document

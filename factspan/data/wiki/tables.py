@@ -113,7 +113,7 @@ def _told(row: dict[int, _Cell], headers: dict[int, list[str]]) -> str:
     label = ""
     for column, cell in row.items():
         if cell is not previous and any(map(str.isalnum, cell.text)):
-            above = " ".join(headers.get(column, ())) or label
+            above = " ".join(headers.get(column, ())).replace("#", "No.") or label
             label = cell.text if cell.header and not above else ""
             if not label:
                 parts.append(f"{above.rstrip(':')}: {cell.text}" if above else cell.text)
