@@ -134,7 +134,7 @@ def _tense(findings: Findings, verbalizer: T5Verbalizer, data: DataPack, split: 
         replace(f, as_of=f.as_of + timedelta(rng.randrange(548, 12 * 365) - f.age)) for f in fresh
     ]
     generator, rows = verbalizer.generator, [verbalizer.row(fact) for fact in facts]
-    ageless = [replace(row, source=re.sub(r", \d+ \w+ ago", "", row.source, count=1)) for row in rows]
+    ageless = [verbalizer.row(fact, age=False) for fact in facts]
     outputs = {"as shipped": generator.generate(rows, 1, MAX_TOKENS)}
     outputs["with the timestamp, without the age"] = generator.generate(ageless, 1, MAX_TOKENS)
     # Without either, the two tellings of a fact have one input.

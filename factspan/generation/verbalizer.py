@@ -25,11 +25,12 @@ class Verbalizer(Protocol):
     def sentences(self, facts: Sequence[Fact]) -> list[str]: ...
 
 
-def source(fact: Fact, question: str, *, recase: bool = True) -> str:
+def source(fact: Fact, question: str, *, recase: bool = True, age: bool = True) -> str:
     """What follows the timestamp. `recase` is off only for training sentences whose capitals are unknown."""
     when = "Over. " if fact.over else ""
     if fact.known:  # a small model is poor at subtracting dates, so it is told the age too
-        when = f"Known {fact.known.spelled(Precision.MONTH)}, {spell_duration(max(fact.age, 1))} ago. "
+        ago = f", {spell_duration(max(fact.age, 1))} ago" if age else ""
+        when = f"Known {fact.known.spelled(Precision.MONTH)}{ago}. "
     return f"{when}Q: {question} A: {fact.answer[:100]} {'Say' if recase else 'Copy'}:"
 
 
@@ -50,8 +51,8 @@ class T5Verbalizer:
         """The question as the model reads it."""
         return cased(tidied(fact.question), fact.title, fact.passage, self._spellings)
 
-    def row(self, fact: Fact) -> Dated:
-        return Dated(source(fact, self.asked(fact)), When(fact.as_of))
+    def row(self, fact: Fact, *, age: bool = True) -> Dated:
+        return Dated(source(fact, self.asked(fact), age=age), When(fact.as_of))
 
     def drafts(self, facts: Sequence[Fact], beams: int = 1) -> list[str | None]:
         """For each fact the model's best statement that passes the check, if any does."""

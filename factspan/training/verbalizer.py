@@ -31,7 +31,9 @@ from factspan.training.loop import Schedule
 from factspan.training.patterns import Stated, invented, matched
 
 SCHEDULE = Schedule(epochs=1, learning_rate=1.5e-3, head_learning_rate=1e-2, batch=16, rank=14, dropout=False)
-_PER_PATTERN = 60
+_PER_PATTERN = 44
+_AGELESS = 0.2
+"""The share of rows in which the timestamp alone tells the tense, so that the model learns to read it."""
 _REPEATS = 2
 """How often a real question is used, each time with other dates."""
 
@@ -70,7 +72,8 @@ def training_rows(data: DataPack, verbalizer: T5Verbalizer, rng: random.Random) 
         typed = example.question.lower() if rng.random() < 0.7 else example.question
         typed = typed.replace(" the ", " ", 1) if rng.random() < 0.08 else typed
         if timed := _timed(replace(example, question=typed), rng):
-            rows.append(replace(verbalizer.row(timed[0]), target=timed[1]))
+            row = verbalizer.row(timed[0], age=rng.random() > _AGELESS)
+            rows.append(replace(row, target=timed[1]))
     for example in [*matched(searches), *_REPEATS * [*_from_answering_naturally(data)]]:
         if timed := _timed(example, rng):
             asked = verbalizer.asked(timed[0])
