@@ -133,7 +133,7 @@ def generator(
         typer.Option(min=0, max=1, help="By default 1e-4 for the whole model, and 1e-3 for an adapter."),
     ] = None,
     batch: Annotated[int, typer.Option(min=1, help="Rows in a step.")] = 16,
-    dropout: Annotated[bool, typer.Option(help="A short run does better without.")] = True,
+    dropout: Annotated[bool, typer.Option(help="On a CPU, training is faster without.")] = True,
     source_tokens: Annotated[int, typer.Option(min=16, help="Longer sources and targets are cut.")] = 512,
     date_order: options.DateOrder = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,

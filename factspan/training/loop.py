@@ -29,7 +29,9 @@ class Schedule:
     """Of the update to every linear layer; 0 tunes all the weights."""
     seed: int = 0
     dropout: bool = True
-    """A short run is better without it, and on a CPU a quarter faster."""
+    """On a CPU, training is a quarter faster without it."""
+    frozen: float = 0
+    """The share of the linear layers, from the input on, that get no low-rank update."""
 
 
 def mixed_precision() -> torch.autocast:
@@ -51,7 +53,7 @@ def fit(
     rng = random.Random(schedule.seed)
     model = network.model
     if schedule.rank:
-        _add_low_rank(model, schedule.rank)
+        _add_low_rank(model, schedule.rank, schedule.frozen)
     tuned = [parameter for parameter in model.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(tuned, lr=schedule.learning_rate, fused=True)
     optimiser.add_param_group({"params": list(head.parameters()), "lr": schedule.head_learning_rate})
@@ -89,13 +91,14 @@ def _batches(lengths: Sequence[int], size: int, rng: random.Random) -> list[list
     return batches
 
 
-def _add_low_rank(model: torch.nn.Module, rank: int) -> None:
+def _add_low_rank(model: torch.nn.Module, rank: int, frozen: float) -> None:
     try:
         from peft import LoraConfig, inject_adapter_in_model
     except ImportError:
         raise FactspanError('Training this needs peft; run `pip install ".[train]"` in the clone.') from None
     linear = [name for name, module in model.named_modules() if isinstance(module, torch.nn.Linear)]
     targets = [name for name in linear if not name.startswith(("lm_head", "pooler"))]
+    targets = targets[round(frozen * len(targets)) :]
     # With alpha equal to the rank, the update is just up @ down.
     inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=targets), model)
 
