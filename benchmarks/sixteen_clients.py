@@ -24,12 +24,13 @@ from factspan.cli.display import table
 CLIENTS = 16
 
 
-def batch(index: Path, rows: list[dict]) -> tuple[float, list[str]]:
+def batch(index: Path, rows: list[dict]) -> tuple[float, float, list[str]]:
+    """Seconds a question, by the clock and of the processor, and the answers."""
     engine = factspan.open(index)
     engine.ask_many(rows[:CLIENTS])  # loads the models
-    start = time.perf_counter()
-    answers = engine.ask_many(rows)
-    return len(rows) / (time.perf_counter() - start), [answer.answer for answer in answers]
+    start, used = time.perf_counter(), time.process_time()
+    answers = [answer.answer for answer in engine.ask_many(rows)]
+    return (time.perf_counter() - start) / len(rows), (time.process_time() - used) / len(rows), answers
 
 
 def load(address: str, rows: list[dict]) -> list[tuple[int, float, str | None]]:
@@ -49,6 +50,10 @@ def load(address: str, rows: list[dict]) -> list[tuple[int, float, str | None]]:
     return [results[number] for number in range(len(rows))]
 
 
+def rates(batched: float, served: float) -> str:
+    return f"{1 / batched:.1f}, {1 / served:.1f} ({batched / served:.0%})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("factbook", type=Path)
@@ -60,33 +65,33 @@ def main() -> None:
             factspan.add_snapshot(args.index, corpus, date=corpus.stem, world=True)
     lines = (args.factbook / "questions.test.jsonl").read_text(encoding="utf-8").splitlines()
     rows = list(map(json.loads, lines))[: args.requests]
-    batch_rate, expected = batch(args.index, rows)
+    batch_seconds, batch_work, expected = batch(args.index, rows)
 
     requests = list(islice(cycle(rows), args.requests))
     command = [sys.executable, "-m", "factspan", "serve", "--index", args.index, "--port", "0"]
-    results, memory, seconds = [], [], 0.0
+    results, memory = [], []
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = next(line for line in server.stderr if "http://" in line).split("//")[1].split()[0]
             load(address, rows[:CLIENTS])
+            process = psutil.Process(server.pid)
+            start, used = time.perf_counter(), sum(process.cpu_times()[:2])
             for first in range(0, len(requests), 400):
-                start = time.perf_counter()
                 results += load(address, requests[first : first + 400])
-                seconds += time.perf_counter() - start
-                memory.append(psutil.Process(server.pid).memory_info().rss >> 20)
+                memory.append(process.memory_info().rss >> 20)
+                print(f"{len(results)} requests, {memory[-1]} MB", file=sys.stderr)
+            seconds = (time.perf_counter() - start) / len(results)
+            work = (sum(process.cpu_times()[:2]) - used) / len(results)
         finally:
             server.terminate()
 
     statuses, waits, answers = zip(*results, strict=True)
-    rate = len(results) / seconds
+    same = [answer == other for answer, other in zip(answers, cycle(expected))]
     figures = [
-        ("ask_many, questions a second", f"{batch_rate:.1f}"),
-        ("server, questions a second", f"{rate:.1f} ({rate / batch_rate:.0%})"),
+        ("questions a second: ask_many, server", rates(batch_seconds, seconds)),
+        ("the same, a second of processor time", rates(batch_work, work)),
         ("errors", f"{sum(status != 200 for status in statuses)} of {len(results)}"),
-        (
-            "same answer as ask_many",
-            f"{statistics.mean(map(lambda a, b: a == b, answers, cycle(expected))):.1%}",
-        ),
+        ("same answer as ask_many", f"{statistics.mean(same):.1%}"),
         ("median and longest wait, seconds", f"{statistics.median(waits):.2f}, {max(waits):.2f}"),
         ("memory after each 400, MB", ", ".join(map(str, memory))),
     ]

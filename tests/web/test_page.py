@@ -6,6 +6,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from fakes import write_rows
+
 MAYOR = "who is the mayor of ashby"
 expect.set_options(timeout=30_000)
 
@@ -151,3 +153,18 @@ def test_a_page_on_another_origin_cannot_ask(serve, browser, model):
     outcomes = page.evaluate(attempts, f"{target}/ask")
     page.close()
     assert ([outcome["status"] for outcome in outcomes], model.batches) == (["rejected"] * 2, [])
+
+
+def test_the_filter_of_an_evaluations_report(browser, town, run, tmp_path):
+    rows = [{"question": f"who is the {job} of ashby", "answers": ["<b>x</b>"]} for job in ("mayor", "baker")]
+    assert (
+        run("eval", write_rows(tmp_path / "q.jsonl", rows), "--index", town, "--out", tmp_path / "r")[0] == 0
+    )
+    page = browser.new_page()
+    page.goto((tmp_path / "r" / "report.html").as_uri())
+    shown = page.locator("section:has(input) tbody tr:visible")
+    expect(shown).to_have_count(2)
+    page.get_by_role("searchbox").fill("BAKER OF")
+    expect(shown).to_contain_text(["<b>x</b>"])
+    expect(shown).to_have_count(1)
+    page.close()
