@@ -59,7 +59,7 @@ def main() -> None:
     parser.add_argument("--real", action="store_true")
     parser.add_argument("--pages", type=int, help="of the smaller corpus")
     args = parser.parse_args()
-    pages = args.pages or (30 if args.real else 1500)
+    pages = args.pages or (30 if args.real else 1000)
     encoder = MeanEncoder(profiles.load(None).encoder) if args.real else RandomVectors()
     seconds(10, encoder)  # imports and the model's loading would flatter the ratio
     small, large = seconds(pages, encoder), seconds(10 * pages, encoder)

@@ -101,10 +101,12 @@ def add(
 
 
 def summarise(added: "Added", *, notes: bool = True) -> None:
+    from factspan.indexes.files import counted
+
     snapshot = added.snapshot
     lines = [
-        f"Snapshot {snapshot.name} holds {snapshot.documents:,} documents in {snapshot.passages:,} passages; "
-        f"{added.encoded:,} had to be encoded.",
+        f"Snapshot {snapshot.name} holds {counted(snapshot.documents, 'document')} in "
+        f"{counted(snapshot.passages, 'passage')}; {added.encoded:,} had to be encoded.",
         *_described(added.changes),
         *(added.notes if notes else []),
     ]

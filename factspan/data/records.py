@@ -136,9 +136,14 @@ def _is_raw(file: File, header_line: int, delimiter: str, width: int) -> bool:
 def _json(file: File, columns: Sequence[str]) -> Iterator[Record]:
     with file.text() as stream:
         lines = _Lines(file.name, stream, MAX_WHOLE if file.suffix == ".json" else MAX_LINE)
-        filled = (line for line in lines if not _GAP.fullmatch(line))
+        filled = (line for line in lines if not (line.isspace() or _GAP.fullmatch(line)))
         first = next(filled, "").lstrip("\ufeff")
-        if first.strip() == "{" or first.lstrip().startswith("[") or file.suffix == ".json":
+        opening = first.strip()
+        if (
+            opening == "{"
+            or opening.startswith("[")
+            or (file.suffix == ".json" and not opening.endswith("}"))
+        ):
             values = _values(file, first + stream.read(MAX_WHOLE), lines.number)
         else:
             values = (v for line in chain([first], filled) for v in _values(file, line, lines.number))

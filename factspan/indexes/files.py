@@ -20,7 +20,7 @@ from factspan.data.pages.outline import Page
 from factspan.data.records import NoColumn
 from factspan.data.rows import ORDER_OPTION, Row, read_rows
 from factspan.errors import FactspanError, located
-from factspan.indexes.listing import Entry, Listing, some
+from factspan.indexes.listing import UNSUPPORTED, Entry, Listing, some
 from factspan.indexes.sources import Columns, document_of
 from factspan.text import one_line
 
@@ -104,7 +104,7 @@ class Files:
             raise FactspanError(_refusal(errors))
         if not self._counts["documents"]:
             raise NoDocuments(" ".join([f"{self.name} has no documents; add {_TYPES}.", *self.notes]))
-        if self._unseen:
+        if self._unseen and self._counts["documents"] > len(self.pages):
             raise FactspanError(
                 f'No row of {self.name} has the column "{min(self._unseen)}"; check its name.'
             )
@@ -113,7 +113,9 @@ class Files:
         """A file's documents. If there are none, the reason is noted."""
         reason, note = "without text", entry.path
         try:
-            if entry.file.suffix in pages.READERS and not (self._alone and self._unseen):
+            # Excel saves a table with tabs as .txt.
+            table = self._alone and entry.file.suffix == ".txt" and self._settings.columns != Columns()
+            if entry.file.suffix in pages.READERS and not table:
                 documents = self._page(entry)
             else:
                 if self._settings.skip_errors:  # all of a file or none of it
@@ -184,12 +186,16 @@ class Files:
         if named := [f"{path} ({when.isoformat()})" for path, when in self._dated_by_name.items()]:
             notes.append(f"Dated by name: {some(named)}.")
         if count := self._counts["empty"]:
-            notes.append(f"Passed over {_counted(count, 'row')} without text.")
+            notes.append(f"Passed over {counted(count, 'row')} without text.")
         if count := self._counts["later"]:
-            notes.append(f"Dated after the snapshot, and hidden until then: {_counted(count, 'document')}.")
+            notes.append(f"Dated after the snapshot, and hidden until then: {counted(count, 'document')}.")
         for reason, paths in self._listing.passed_over.items():
             if reason == _UNREADABLE:
                 notes += [f"Passed over, unreadable: {error}" for error in paths]
+            elif reason == UNSUPPORTED and len(paths) > 3:  # so that two .doc files show among the code
+                kinds = Counter(unpacked_name(path).suffix.lower() or "without a suffix" for path in paths)
+                listed = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common(20))
+                notes.append(f"Passed over {len(paths):,}, {reason}: {listed}.")
             else:
                 notes.append(f"Passed over {len(paths):,}, {reason}: {some(paths)}.")
         return list(map(one_line, notes))
@@ -226,7 +232,7 @@ def _title_in_name(path: str) -> str:
     return rest if when and when.precision > dates.Precision.YEAR else one_line(re.sub("[-_]", " ", stem))
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 

@@ -23,9 +23,17 @@ from factspan.errors import FactspanError
 MAX_UNPACKED = 20_000_000_000
 """Bytes in an archive."""
 
-LINK = "a link"
+UNSUPPORTED = "an unsupported type"
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".bmp", ".ico", ".tif", ".tiff", ".heic")
-_SYSTEM = ("__macosx", "thumbs.db", "desktop.ini", "node_modules", "__pycache__", "site-packages")
+_SYSTEM = (
+    "__macosx",
+    "thumbs.db",
+    "desktop.ini",
+    "node_modules",
+    "__pycache__",
+    "site-packages",
+    "tsconfig.json",
+)
 
 
 @dataclass(frozen=True)
@@ -60,9 +68,9 @@ class Listing:
     def admits(self, path: str, *, link: bool = False) -> bool:
         """Whether a file is to be read. If not, it is noted."""
         suffix = unpacked_name(path).suffix.lower()
-        reason = self._unwanted(path) or (LINK if link else None)
+        reason = self._unwanted(path) or ("a link" if link else None)
         if not (reason or suffix in pages.READERS or suffix in records.SUFFIXES):
-            reason = "a picture" if suffix in _PICTURES else "an unsupported type"
+            reason = "a picture" if suffix in _PICTURES else UNSUPPORTED
         if reason:
             self.passed_over[reason].append(path)
         return not reason

@@ -1,36 +1,11 @@
-import os
 import subprocess
 
 import pytest
-from samples import standing, write_files
+from samples import Repository, standing, write_files
 
 import factspan
 from factspan import FactspanError
 from factspan.indexes.manifest import Manifest
-
-
-class Repository:
-    def __init__(self, path):
-        self.path = path
-        path.mkdir()
-        self.git("init", "-b", "main")
-
-    def git(self, *arguments, day="2020-01-01"):
-        person = {"NAME": "Test", "EMAIL": "test@example.org", "DATE": f"{day}T12:00:00Z"}
-        env = {
-            f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in person.items()
-        }
-        env |= {"GIT_CONFIG_GLOBAL": os.devnull}
-        subprocess.run(
-            ["git", *arguments], cwd=self.path, env=os.environ | env, check=True, capture_output=True
-        )
-
-    def commit(self, day, files, delete=()):
-        write_files(self.path, files)
-        for name in delete:
-            (self.path / name).unlink()
-        self.git("add", "-A")
-        self.git("commit", "-m", day, day=day)
 
 
 @pytest.fixture
