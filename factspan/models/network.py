@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from tokenizers import Encoding
 
 from factspan.errors import FactspanError
@@ -21,6 +22,8 @@ Inputs = dict[str, torch.Tensor]
 
 # Small batches stay in a processor's cache; a GPU wants large ones.
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 32768}
+_WEIGHTS = {"model.safetensors", "pytorch_model.bin"}
+_VOCABULARIES = {"tokenizer.json", "vocab.txt", "vocab.json", "spiece.model"}
 
 
 # Every FLAN-T5 checkpoint draws this warning, which is no concern of the user's.
@@ -138,6 +141,22 @@ def mean_pooled(states: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
     return (states.float() * weights).sum(1) / weights.sum(1)
 
 
+def _nearest(spec: ModelSpec) -> str:
+    """The model's folder in the cache if it is whole there, and otherwise its name.
+
+    Given a name, transformers asks the hub about optional files, for minutes if it is out of reach.
+    The vocabulary is looked for too, since without one a tokenizer loads all the same and knows no words.
+    """
+    if Path(spec.model).is_dir():
+        return spec.model
+    config = try_to_load_from_cache(spec.model, "config.json", revision=spec.revision or None)
+    if isinstance(config, str):
+        held = {path.name for path in Path(config).parent.iterdir()}
+        if held & _WEIGHTS and held & _VOCABULARIES:
+            return str(Path(config).parent)
+    return spec.model
+
+
 def _pretrained(architecture: str, spec: ModelSpec, **options: object) -> Any:
     # Downloads keep their bars; loading takes a moment and needs none.
     hook = transformers.logging.set_tqdm_hook(
@@ -145,7 +164,7 @@ def _pretrained(architecture: str, spec: ModelSpec, **options: object) -> Any:
     )
     try:
         return getattr(transformers, architecture).from_pretrained(
-            spec.model, revision=spec.revision or None, **options
+            _nearest(spec), revision=spec.revision or None, **options
         )
     except (OSError, ValueError) as error:
         raise FactspanError(
