@@ -19,6 +19,11 @@ _RANGE = re.compile(
     re.I,
 )
 _OTHER_SUBJECT = re.compile(r"\d|\b(?:by|but|then|until)\b")  # "25 days, rising to 30 effective ..."
+_YEAR = re.compile(r"(?<![\d,.$])\b(?:1[5-9]|20)\d\d\b(?![,.]\d)")
+_PAST = re.compile(r"\b(?:[a-z]{3,}ed|was|were|had|became|began|held|led|left|lost|ran|took|won)\b")
+_PRESENT = re.compile(
+    r"\b(?:is|are|has|have|will|current|currently|incumbent|now|remains|since|still|today)\b", re.I
+)
 _NEAR = 60
 """Characters between an answer and a date that speaks of it."""
 
@@ -40,6 +45,8 @@ class Candidate:
     """m: the days between the time asked about and the time that the evidence covers."""
     distance: int = 0
     """Which of two candidates speaks better for that time: the gap, but far longer for mere hindsight."""
+    lag: int = 0
+    """The days by which the event that names the answer came before the document that tells of it."""
     premature: bool = False
     """The evidence says that the answer began after the time asked about."""
     adjusted: float = 0.0
@@ -67,6 +74,18 @@ def stated_period(answer: str, text: str, *, bracketed: bool) -> tuple[datetime.
     """The first and last day in "Cameron was prime minister from 2010 to 2016" or "Cameron (2010-2016)"."""
     found = _dates_near(_RANGE, answer, text if bracketed else text.replace("(", " "))
     return (found[0].first, found[1].day) if found else None
+
+
+def narrated(answer: str, text: str) -> dates.When | None:
+    """The year that a story has reached at "Brown took over", if the answer is told of only in the past."""
+    told = sentences(text)
+    naming = [i for i, sentence in enumerate(told) if answer in sentence]
+    if not naming or _YEAR.search(answer) or any(_PRESENT.search(told[i]) for i in naming):
+        return None
+    if not _PAST.search(told[naming[-1]]):
+        return None
+    years = next(filter(None, map(_YEAR.findall, told[naming[-1] :: -1])), None)
+    return dates.When.of(max(map(int, years))) if years else None
 
 
 def sentence_of(answer: str, text: str) -> str:

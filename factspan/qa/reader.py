@@ -55,15 +55,16 @@ def _among_rivals(hits: Sequence[Hit], guesses: Sequence[Guess]) -> list[Guess]:
             if other_hit.evidence.date == hit.evidence.date
             and normalise(other.answer) != normalise(guess.answer)
         ]
-        gap = relevance - max(relevances)
+        # Nor is a passage worse evidence for its own day because an older one matches better.
+        as_new = [i for i, other in enumerate(hits) if other.evidence.date.day >= hit.evidence.date.day]
         of_retrieval = {
             "similarity": hit.similarity,
-            "similarity_gap": hit.similarity - max(other.similarity for other in hits),
+            "similarity_gap": hit.similarity - max(hits[i].similarity for i in as_new),
             "relevance": relevance,
-            "relevance_gap": gap,
+            "relevance_gap": relevance - max(relevances[i] for i in as_new),
             "lead": min([_CLEAR_LEAD, *(total - rival for rival in rivals)]),
         }
-        likelihood = guess.likelihood * math.exp(gap / 2)
+        likelihood = guess.likelihood * math.exp((relevance - max(relevances)) / 2)
         scored.append(replace(guess, likelihood=likelihood, scores=guess.scores | of_retrieval))
     return scored
 

@@ -20,6 +20,8 @@ from factspan.retrieval.reranker import PassageReranker
 from factspan.retrieval.search import Search, WordSearch, fused
 
 _TURNING = 25
+_LATER_SEARCH, _LATER_READ = 2, 3
+"""How many margins from the best a later passage may lie: news of a change seldom matches as well."""
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,33 @@ class Retriever:
 
     def shortlist(self, questions: Sequence[Question], found: Sequence[Sequence[Hit]]) -> list[list[Hit]]:
         """Rerank the passages that have a chance, and keep those that still have one, best first."""
+        spec = self.spec
         close = [_contenders(hits, self._margin, len(hits)) for hits in found]
+        close = [
+            some + _later(hits, some[:1], _LATER_SEARCH * self._margin, some)
+            for hits, some in zip(found, close, strict=True)
+        ]
         if self.reranker:
             texts = [question.text for question, hits in zip(questions, close, strict=True) for _ in hits]
             scores = iter(self.reranker.scores(texts, [hit.passage for hits in close for hit in hits]))
             close = [[replace(hit, relevance=next(scores)) for hit in hits] for hits in close]
-        return [_contenders(hits, self.spec.read_margin, self.spec.read) for hits in close]
+        chosen = [_contenders(hits, spec.read_margin, spec.read) for hits in close]
+        for hits, some in zip(close, chosen, strict=True):
+            for _ in range(2):
+                some += _later(hits, some, _LATER_READ * spec.read_margin, some)[:1]
+        return chosen
+
+
+def _later(hits: Sequence[Hit], than: Sequence[Hit], margin: float, kept: Sequence[Hit]) -> list[Hit]:
+    """The other current hits near the best that are dated after all of `than`, best first."""
+    later = (
+        hit
+        for hit in hits
+        if not (hit.evidence.replaced or hit in kept)
+        and hit.relevance >= kept[0].relevance - margin
+        and all(hit.evidence.date.day > other.evidence.date.day for other in than)
+    )
+    return sorted(later, key=lambda hit: -hit.relevance)
 
 
 def _contenders(hits: Sequence[Hit], margin: float, most: int) -> list[Hit]:

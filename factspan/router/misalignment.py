@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from datetime import date
 
-from factspan.qa.candidates import Candidate, sentence_of, stated_period
+from factspan.qa.candidates import Candidate, narrated, sentence_of, stated_period
 from factspan.router.reading import Reading
 
 HINDSIGHT = 10
@@ -37,7 +37,9 @@ def placed(candidate: Candidate, reading: Reading) -> Candidate:
         gap = distance = 0
     elif written > period.day and names_target(evidence.text):  # it may speak of that year, or may not
         gap = 0
-    return replace(candidate, gap=gap, distance=distance)
+    event = narrated(candidate.answer, evidence.text) if reading.in_present_tense else None
+    lag = max((min(written, period.first) - event.day).days, 0) if event else 0
+    return replace(candidate, gap=gap, distance=distance, lag=lag)
 
 
 def _stated(candidate: Candidate, reading: Reading) -> tuple[date, date] | None:

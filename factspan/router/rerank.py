@@ -14,10 +14,13 @@ from factspan.text import normalise, words
 Rerank = Callable[[Sequence[Candidate], Lifetime, float], list[Candidate]]
 """Candidates with `adjusted` set, best first. The last argument is the c below which we abstain."""
 
-CREDIBLE, CONFIDENT = 0.25, 0.5
-"""The c from which a reading counts against its own document's past, and against other documents."""
+CREDIBLE, PLAUSIBLE, CONFIDENT = 0.15, 0.25, 0.5
+"""The c from which a reading counts against its own document's past, casts doubt on older documents, and
+puts them out of date."""
 MENTION = 0.4
 """What is left of an answer that is merely named, beside one that is said to hold still."""
+HISTORY = 0.5
+"""How much of the time since a narrated event counts as age: had the fact changed, the story might say."""
 DOUBT = 0.5
 """How much of a rival's confidence counts against an answer that it has reason to displace."""
 SUPPORT = 0.5
@@ -43,6 +46,9 @@ def argmax(candidates: Sequence[Candidate], lifetime: Lifetime, weak: float) -> 
 
 def pooled(candidates: Sequence[Candidate], lifetime: Lifetime, weak: float) -> list[Candidate]:
     """Agreeing candidates support each other, and evidence nearer to the time asked about overrules."""
+    candidates = [
+        replace(c, confidence=c.confidence * lifetime.survival(HISTORY * c.lag)) for c in candidates
+    ]
     aged = [
         replace(c, adjusted=adjusted(c, lifetime_on(c.date.day, c, lifetime)) * (not c.premature))
         for c in candidates
@@ -56,7 +62,7 @@ def pooled(candidates: Sequence[Candidate], lifetime: Lifetime, weak: float) -> 
     ranked = _ranked([c for group in groups.values() for c in _supported(group, strong)])
 
     # Good evidence, however old, is a better answer than a fresh guess or a withdrawn page.
-    if ranked and ((top := ranked[0]).confidence < weak or top.withdrawn):
+    if ranked and ((top := ranked[0]).withdrawn or top.confidence < (PLAUSIBLE if top.evidence else weak)):
         standing = (c for c in ranked if c.confidence >= weak and not (c.premature or c.replaced))
         if better := next((c for c in standing if top.withdrawn or c.distance > top.distance), None):
             ranked = [better, *(c for c in ranked if c is not better)]
@@ -82,7 +88,7 @@ def _challenged(candidate: Candidate, strong: Sequence[Candidate]) -> Candidate:
             lowest = min(lowest, min(candidate.adjusted, rival.adjusted) * (1 - rival.confidence))
         elif _is_ongoing_against_mention(rival, candidate):
             lowest = min(lowest, candidate.adjusted * MENTION)
-        elif _contradicts_later(rival, candidate):
+        elif _contradicts_later(rival, candidate, PLAUSIBLE):
             lowest = min(lowest, candidate.adjusted * (1 - DOUBT * rival.confidence))
     return replace(candidate, adjusted=lowest)
 
@@ -110,9 +116,9 @@ def _overrules(rival: Candidate, old: Candidate) -> bool:
     return began_later and _contradicts_later(rival, old)
 
 
-def _contradicts_later(rival: Candidate, old: Candidate) -> bool:
+def _contradicts_later(rival: Candidate, old: Candidate, least: float = CONFIDENT) -> bool:
     newer = rival.evidence is not None and rival.distance < old.distance
-    return newer and rival.confidence >= CONFIDENT and _differ(rival, old)
+    return newer and rival.confidence >= least and _differ(rival, old)
 
 
 def _is_ongoing_against_mention(rival: Candidate, other: Candidate) -> bool:

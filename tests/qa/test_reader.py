@@ -3,7 +3,7 @@ import pytest
 from factspan import profiles
 from factspan.indexes.passages import sentences
 from factspan.qa.calibrator import Calibrator
-from factspan.qa.candidates import stated_start
+from factspan.qa.candidates import narrated, stated_start
 from factspan.qa.closed_book import T5
 from factspan.qa.reader import DprReader, SpanReader
 from fakes import CopulaReader, Memory
@@ -51,3 +51,20 @@ def test_a_calibrator_is_used_only_with_its_own_models():
 def test_stated_starts(text, start):
     found = stated_start("Ann Old", text)
     assert (found and found.isoformat()) == start
+
+
+@pytest.mark.parametrize(
+    ("text", "year"),
+    [
+        ("Ann Lee won the election of 1998.", "1998"),
+        ("The war ended in 1990. Ann Lee took over. She died in 2003.", "1990"),
+        ("Ann Lee was elected in 1998 and again in 2018.", "2018"),
+        ("Ann Lee, who was elected in 1998, is the mayor.", None),
+        ("Ann Lee was elected in 1998. The mayor today: Ann Lee.", None),
+        ("Ann Lee received $2000 and 1999.5 points.", None),
+        ("Founded: 1890. Mayor: Ann Lee.", None),
+    ],
+)
+def test_the_year_of_a_story(text, year):
+    told = narrated("Ann Lee", text)
+    assert (told and told.isoformat()) == year

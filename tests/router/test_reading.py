@@ -157,3 +157,17 @@ def test_an_answer_that_comes_back_is_new_again(add):
         add(mayor(name), source=f"export-{year}-01-01.jsonl")
     answer = factspan.open(add.index).ask("who is the mayor of ashby", "2022-01-02")
     assert (answer.answer, answer.evidence.date.isoformat()) == ("Ann", "2022-01-01")
+
+
+def test_a_story_of_long_ago_does_not_answer_a_question_about_now(add):
+    add(
+        [{"text": "In 1990 the mayor of Ashby was Ann Old."}, {"text": "In 1990 the river was Wend."}],
+        "2021-06-01",
+    )
+    engine = factspan.open(add.index)
+    now, then, lasting = engine.ask_many(
+        ["who is the mayor of ashby", "who was the mayor of ashby", "what is the river"], "2021-06-01"
+    )
+    assert (now.answer, now.abstained) == ("Ann Old", True)
+    assert not then.abstained
+    assert not lasting.abstained

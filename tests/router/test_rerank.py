@@ -85,3 +85,9 @@ def test_a_rerank_keeps_every_candidate_and_gives_chances(candidates, rerank):
         (c.answer, c.confidence) for c in candidates
     )
     assert all(0 <= c.adjusted <= 1 for c in ranked)
+
+
+def test_a_plausible_later_report_casts_doubt_only_where_the_fact_is_quick():
+    candidates = [said("Old", 2020, 0.65), said("New", 2021, 0.35)]
+    assert pooled(candidates, QUICK, 0.5)[0].answer == "New"
+    assert pooled(candidates, SLOW, 0.5)[0].answer == "Old"
