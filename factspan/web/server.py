@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import signal
 import socket
 
 import uvicorn
@@ -41,9 +42,14 @@ def url(listener: socket.socket) -> str:
 
 def prepare(engine: Engine, access: Access, queue: int) -> uvicorn.Server:
     """A server with its models loaded; `run([listener])` starts it."""
-    service = Service(engine)
-    service.warm_up()
-    app = create_app(service, Batcher(queue), access)
+    service, batcher = Service(engine), Batcher(queue)
+    interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)  # or Ctrl-C would wait for a download to end
+    try:
+        # OpenMP keeps a team for each thread that computes, and two teams slow each other.
+        batcher.thread.submit(service.warm_up).result()
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+    app = create_app(service, batcher, access)
     return uvicorn.Server(
         uvicorn.Config(app, log_level="warning", access_log=False, server_header=False, ws="none")
     )
