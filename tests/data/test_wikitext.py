@@ -56,17 +56,20 @@ def test_inline_markup(wikitext, text):
 def test_an_infobox_gives_labelled_facts():
     box = """{{Infobox settlement
 | image_map = Ashby.svg | image_size = 200px | motto =
-| leader_title1 = [[Mayor]] | leader_name1 = Ann Old<ref>x</ref>
+| leader_title1 = [[Mayor]] | leader_name1 = Ann Old<sup>a</sup><ref>x</ref>
 | population_total = 12345 | area_total_km2 = 7
-| twins = {{plainlist|
+| twinned_with = {{plainlist|
 * {{flag|Peru}}
 * Chad}}
 | module = {{Infobox river | mouth = Wend<br />(since 1990) }}
-}}Ashby is a town."""
+}}Ashby is a town.
+== Song ==
+{{Infobox song|name=Ode|writer=Al}}"""
     assert passages(box) == [
-        "Mayor: Ann Old. Population: 12,345. Area: 7 square kilometres. Twins: Peru, Chad. "
-        "Mouth: Wend (since 1990).",
+        "The Mayor of T is Ann Old. The population of T is 12,345. The area of T is 7 square kilometres. "
+        "Twinned with: Peru, Chad. The mouth of T is Wend (since 1990).",
         "Ashby is a town.",
+        "Song: Name: Ode. Writer: Al.",
     ]
 
 
@@ -149,5 +152,5 @@ def test_real_dumps_leave_no_markup(data_folder):
     assert len(pages) == 112
     assert not [found for page in pages if (found := leftover.search(page.text))]
     algeria = next(page.text for page in pages if page.key == "Algeria")
-    assert "President: Abdelaziz Bouteflika." in algeria
+    assert "The President of Algeria is Abdelaziz Bouteflika." in algeria
     assert "an area of 2,381,741 square kilometres" in algeria

@@ -14,7 +14,7 @@ from factspan.data.wiki.markup import BOX, Markup, without_notes
 from factspan.data.wiki.plain import BREAK, plain, sentence
 from factspan.data.wiki.tables import Table
 from factspan.data.wiki.templates import Call
-from factspan.text import capitalised, clean
+from factspan.text import clean
 
 _FACT_CHARACTERS = 300
 _ROW_CHARACTERS = 600
@@ -35,7 +35,8 @@ class Block(NamedTuple):
 
 
 class Article:
-    def __init__(self, wikitext: str, day: date) -> None:
+    def __init__(self, wikitext: str, day: date, title: str = "") -> None:
+        self._title = title
         sections = _SECTION.split(without_notes(clean(wikitext)))
         markup = Markup("\n".join(section for section in sections if not _APPENDIX.match(section)), day)
         self.boxes: list[Call] = markup.boxes
@@ -80,8 +81,9 @@ class Article:
                 headings[level] = plain(line.strip("="))[:_HEADING_CHARACTERS]
                 heading = ", ".join(filter(None, list(headings.values())[-2:]))
             elif line.startswith(BOX):
-                for label, value in infoboxes.facts(self.boxes[int(line[1:])]):
-                    yield Block("fact", heading, f"{capitalised(label)}: {value}")
+                # An infobox further down is often about something else, such as a film's soundtrack.
+                told = infoboxes.statements(self.boxes[int(line[1:])], "" if headings else self._title)
+                yield from (Block("fact", heading, text) for text in told)
             elif opens:
                 tables.append(Table())
             elif line.startswith("|}"):
@@ -112,7 +114,7 @@ def _grouped(sentences: Iterable[str], size: int) -> Iterator[str]:
 
 def documents(title: str, wikitext: str, day: date, words: int) -> Iterator[Document]:
     """The page whole; or, as DPR cut Wikipedia, its prose alone in passages of so many words."""
-    article = Article(wikitext, day)
+    article = Article(wikitext, day, title)
     if not words:
         if text := "\n\n".join(article.paragraphs()):
             yield Document(title, title, text)

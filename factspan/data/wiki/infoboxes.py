@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from factspan.data.wiki.plain import BREAK, plain
 from factspan.data.wiki.templates import Call, grouped, table
+from factspan.text import capitalised
 
 _LAYOUT = re.compile(
     r"(^| )(image\w*|img|logo|photo|map\w*|flag\w*|seal\w*|coat|coatlink|signature|caption|alt|\w*style|"
@@ -21,6 +22,11 @@ _NAMING = re.compile(r"(.*?) ?\b(?:title|type|label|event)")
 _NAMED = ("name", "date", "info", "data", "")
 _DATING = ("year", "as of")
 _OF_TENURE = re.compile(r"term (start|end)|(prede|suc)cessor|(vice)?president|monarch|primeminister|deputy")
+_NO_NOUN = re.compile(
+    r"(?:[^e]ed|born|\b(?:by|for|in|on|at|as|to|of|from|with|other|type))$|^\W|\d|^date$|^plays$",
+    re.IGNORECASE,
+)
+_PLURAL = re.compile(r"^(?!.* of ).*(?:[^sui]s|people|children)$")
 
 Key = tuple[str, str]
 """A field's words, and the number that ties it to others: ("leader name", "2")."""
@@ -36,7 +42,17 @@ def attributes(box: Call) -> dict[str, str]:
     return {name: text for name, text in values.items() if text and not _FILE.search(text)}
 
 
-def facts(box: Call) -> Iterator[tuple[str, str]]:
+def statements(box: Call, subject: str) -> Iterator[str]:
+    """A sentence that names its subject is found far more often than a label, so a noun becomes one."""
+    for label, value in _facts(box):
+        if subject and not _NO_NOUN.search(label):
+            if value != subject:
+                yield f"The {label} of {subject} {'are' if _PLURAL.search(label) else 'is'} {value}"
+        else:
+            yield f"{capitalised(label)}: {value}"
+
+
+def _facts(box: Call) -> Iterator[tuple[str, str]]:
     """Labels and values. A field that only names or dates another is joined to it."""
     fields = {_key(name): value for name, value in attributes(box).items()}
     labels: dict[Key, str] = {}

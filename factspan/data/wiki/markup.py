@@ -48,6 +48,7 @@ _HTML = {
     ),
 }
 _TAG = re.compile(r"<(/?[a-zA-Z][a-zA-Z\d]*+)((?:[\s/][^<>]*+)?)>")
+_NOTE_MARK = re.compile(r"<sup>(?:(?<=[^\W\d]{2}<sup>)[a-z]|(?<=[%)\]]<sup>)[a-z]|\[\w{1,2}\])</sup>")
 _POWER = re.compile(r"<sup>(?<=\d<sup>)(?=[-−+&\d])")  # noqa: RUF001
 _POSSESSIVE = re.compile(r"''(?<!''')([^'\n]++)'''s\b")
 _EXTERNAL = re.compile(
@@ -181,4 +182,4 @@ def _without_tags(text: str) -> str:
             return _HTML[name]
         return "" if name[0] == "/" or "=" in tag[2] or tag[2].endswith("/") else html.escape(tag[0])
 
-    return _TAG.sub(replacement, _POWER.sub("^", text)) if "<" in text else text
+    return _TAG.sub(replacement, _POWER.sub("^", _NOTE_MARK.sub("", text))) if "<" in text else text
