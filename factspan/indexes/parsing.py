@@ -62,11 +62,10 @@ def hashed(text: str) -> int:
 
 
 def parse(chunk: Chunk) -> Part:
-    part = Part(end=chunk.end)
+    """A chunk may have `vectors`, one for each of its documents, if these are all precut."""
+    part = Part(end=chunk.end, vectors=getattr(chunk, "vectors", None))
     for document in chunk.documents():
         part.add(document)
-    if vectors := getattr(chunk, "vectors", None):
-        part.vectors = vectors()
     return part
 
 

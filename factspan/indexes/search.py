@@ -21,6 +21,11 @@ Bytes = NDArray[np.uint8]
 _ROWS = 4096
 """Vectors decoded at a time."""
 _CODE_BYTES = 80
+_SCANNED = 200
+_SHORTLIST = 3000
+_DEVIATIONS = 3
+_QUESTIONS = 256
+_SAMPLE = 1 << 17
 _MOST_LISTS = 4096
 """More would take over a minute to train, which is work that a kill can lose."""
 
@@ -34,6 +39,7 @@ class Exact:
         return self.among(allowed.ids, questions, k)
 
     def among(self, ids: Ints, questions: Floats, k: int) -> list[Found]:
+        """The best of these passages, whose ids rise."""
         best, scores = np.zeros((len(questions), 0), np.int64), np.zeros((len(questions), 0), np.float32)
         for some, records in pieces(self._blocks, self._firsts, ids):
             more = questions @ records["codes"].astype(np.float32).T * records["scale"]
@@ -45,7 +51,7 @@ class Exact:
         if scores.size:
             scores += (questions @ self._blocks[0].centre)[:, None]
         return [
-            sorted(zip(found, its_scores, strict=True), key=lambda hit: (-hit[1], hit[0]))
+            sorted(zip(found, its_scores, strict=True), key=_best_first)
             for found, its_scores in zip(best.tolist(), scores.tolist(), strict=True)
         ]
 
@@ -79,8 +85,6 @@ class Compressed:
         import faiss
 
         index = faiss.deserialize_index(self._quantiser)
-        # A vector is listed under its nearest centroid, but a question wants the highest inner products.
-        index.quantizer.metric_type = faiss.METRIC_INNER_PRODUCT
         parts, owners = faiss.InvertedListsPtrVector(), []
         for lists in self._lists:
             # FAISS never sees a path: on Windows it fails on many.
@@ -99,26 +103,41 @@ class Compressed:
     def __call__(self, questions: Floats, allowed: Allowed, k: int) -> list[Found]:
         import faiss
 
-        shortlist = max(500, 10 * k)
-        if allowed.count <= 4 * shortlist:
+        shortlist = max(_SHORTLIST, 10 * k)
+        if allowed.count <= shortlist:
             return self._exact(questions, allowed, k)
-        index, padded = self._index, _padded(questions)
+        index, selector = self._index, faiss.IDSelectorBitmap(allowed.bits)
         # The share of the allowed passages that is scanned falls with the square root of their number.
-        probes = math.ceil(index.nlist * self.effort * 110 / math.sqrt(allowed.count))
-        selector = faiss.IDSelectorBitmap(allowed.bits)
+        probes = math.ceil(index.nlist * self.effort * _SCANNED / math.sqrt(allowed.count))
 
-        def candidates(rows: slice, probes: int) -> Ints:
+        def scan(some: Floats, probes: int) -> Iterator[tuple[Floats, Ints]]:
             options = faiss.SearchParametersIVF(nprobe=min(probes, index.nlist), sel=selector)
-            return np.asarray(index.search(padded[rows], shortlist, params=options)[1])
+            for start in range(0, len(some), _QUESTIONS):
+                padded = _padded(some[start : start + _QUESTIONS])
+                yield from zip(*index.search(padded, shortlist, params=options), strict=True)
 
         found = []
-        for i, ids in enumerate(candidates(slice(None), probes)):
+        for question, (estimates, ids) in zip(questions, scan(questions, probes), strict=True):
             wider = probes
             while ids[-1] < 0 and wider < index.nlist:  # what is allowed lies far from this question
                 wider *= 4
-                [ids] = candidates(slice(i, i + 1), wider)
-            found += self._exact.among(np.sort(ids[ids >= 0]), questions[i : i + 1], k)
+                [(estimates, ids)] = scan(question[None], wider)
+            found.append(self._rescored(question, ids[ids >= 0], estimates[ids >= 0], k))
         return found
+
+    def _rescored(self, question: Floats, ids: Ints, estimates: Floats, k: int) -> Found:
+        """Rescore the best, which shows how far estimates err, and then all others that have a chance."""
+        count = max(100, 2 * k)
+        [hits] = self._exact.among(np.sort(ids[:count]), question[None], count)
+        scores = dict(hits)
+        errors = np.array([scores[passage] for passage in ids[:count].tolist()]) - estimates[:count]
+        hopeful = estimates[count:] + errors.mean() + _DEVIATIONS * errors.std() >= hits[k - 1][1]
+        [more] = self._exact.among(np.sort(ids[count:][hopeful]), question[None], k)
+        return sorted(hits[:k] + more, key=_best_first)[:k]
+
+
+def _best_first(hit: tuple[int, float]) -> tuple[float, int]:
+    return -hit[1], hit[0]
 
 
 def _width(dimensions: int) -> int:
@@ -136,18 +155,27 @@ def trained(blocks: Sequence[Coded]) -> Bytes:
 
     passages, dimensions = sum(len(block.ids) for block in blocks), len(blocks[0].centre)
     lists = min(math.ceil(math.sqrt(passages) / 1.5), _MOST_LISTS)
-    share = min(max(32 * lists, 32768) / passages, 1)
     random = np.random.default_rng(0)
-    records = []
-    for block in blocks:
-        rows = random.choice(len(block.ids), math.ceil(share * len(block.ids)), replace=False)
-        records.append(block.records(block.ids[np.sort(rows)]))
-    sample = _padded(decoded(np.concatenate(records)))
-    size = sample.shape[1]
-    index = faiss.IndexIVFPQ(
-        faiss.IndexFlatL2(size), size, lists, size // _width(dimensions), 8, faiss.METRIC_INNER_PRODUCT
+    share = min(_SAMPLE / passages, 1)
+    ids = np.concatenate(
+        [
+            b.ids[np.sort(random.choice(len(b.ids), math.ceil(share * len(b.ids)), replace=False))]
+            for b in blocks
+        ]
     )
-    index.cp.niter, index.cp.spherical, index.cp.min_points_per_centroid = 6, False, 1
+    size = dimensions + -dimensions % _width(dimensions)
+    sample = np.zeros((len(ids), size), np.float32)
+    for some, records in pieces(blocks, [block.ids[0] for block in blocks], ids):
+        sample[np.searchsorted(ids, some), :dimensions] = decoded(records)
+
+    # Centroids of one length: a longer one would draw the questions, and a shorter one the passages.
+    means = faiss.Kmeans(
+        size, lists, niter=6, spherical=True, min_points_per_centroid=1, max_points_per_centroid=_SAMPLE
+    )
+    means.train(sample)
+    coarse = faiss.IndexFlatIP(size)
+    coarse.add(means.centroids * max(means.obj[-1] / len(sample), 1e-9))
+    index = faiss.IndexIVFPQ(coarse, size, lists, size // _width(dimensions), 8, faiss.METRIC_INNER_PRODUCT)
     index.pq.cp.niter, index.pq.cp.max_points_per_centroid, index.pq.cp.min_points_per_centroid = 8, 40, 1
     index.train(sample)
     return np.asarray(faiss.serialize_index(index))
