@@ -25,6 +25,7 @@ _SCANNED = 200
 _SHORTLIST = 3000
 _DEVIATIONS = 3
 _QUESTIONS = 256
+_LISTED = 1 << 15
 _SAMPLE = 1 << 17
 _MOST_LISTS = 4096
 """More would take over a minute to train, which is work that a kill can lose."""
@@ -176,7 +177,7 @@ def trained(blocks: Sequence[Coded]) -> Bytes:
     coarse = faiss.IndexFlatIP(size)
     coarse.add(means.centroids * max(means.obj[-1] / len(sample), 1e-9))
     index = faiss.IndexIVFPQ(coarse, size, lists, size // _width(dimensions), 8, faiss.METRIC_INNER_PRODUCT)
-    index.pq.cp.niter, index.pq.cp.max_points_per_centroid, index.pq.cp.min_points_per_centroid = 8, 40, 1
+    index.pq.cp.niter, index.pq.cp.max_points_per_centroid, index.pq.cp.min_points_per_centroid = 8, 128, 1
     index.train(sample)
     return np.asarray(faiss.serialize_index(index))
 
@@ -185,8 +186,19 @@ def inverted_lists(block: Coded, quantiser: Bytes) -> Bytes:
     import faiss
 
     index = faiss.deserialize_index(quantiser)
-    for ids, records in pieces([block], [0], block.ids):
-        index.add_with_ids(_padded(decoded(records)), ids)
+    centroids = index.quantizer.reconstruct_n(0, index.nlist)
+    # This is `add_with_ids`, but for finding the codes through an index, which is many times faster.
+    finder = faiss.IndexFlatL2(index.pq.dsub)
+    index.pq.assign_index = finder
+    for start in range(0, len(block.ids), _LISTED):
+        ids = block.ids[start : start + _LISTED]
+        vectors = _padded(decoded(block.records(ids)))
+        nearest = index.quantizer.assign(vectors, 1)[:, 0]
+        vectors -= centroids[nearest]
+        codes = np.empty((len(ids), index.code_size), np.uint8)
+        index.pq.compute_codes_with_assign_index(faiss.swig_ptr(vectors), faiss.swig_ptr(codes), len(ids))
+        numbers = nearest.astype("<i8")[:, None].view(np.uint8)[:, : index.coarse_code_size()]
+        index.add_sa_codes(np.hstack([numbers, codes]), ids)
     writer = faiss.VectorIOWriter()
     faiss.write_InvertedLists(index.invlists, writer)
     return np.asarray(faiss.vector_to_array(writer.data))
