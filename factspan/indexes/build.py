@@ -18,6 +18,7 @@ from factspan.errors import FactspanError
 from factspan.indexes import cluster, lineage
 from factspan.indexes.cataloguing import BUCKET, write_catalog
 from factspan.indexes.draft import Catalogued, Progress, read_drafts, write_drafts
+from factspan.indexes.faiss_packages import require_one_faiss
 from factspan.indexes.files import Files
 from factspan.indexes.intake import BATCH, Intake
 from factspan.indexes.manifest import MANIFEST, Manifest, Snapshot
@@ -70,13 +71,14 @@ def add_snapshot(
     chosen = profiles.load(
         profile or (Manifest.read(folder).profile if (folder / MANIFEST).exists() else None)
     )
+    require_one_faiss()
     opened = open_sources(sources, folder, date, chosen.wikipedia.words, **reading)
     names = [source.name for source in opened.sources]
     day = opened.day or datetime.date.today()
     name = one_line(name or "") or str(day)
 
     with locked(folder):
-        manifest = _manifest(folder, world, profile)
+        manifest = manifest_for(folder, world, profile)
         old = manifest.snapshot(name)
         kept = None if replace else old
         if kept:
@@ -221,7 +223,7 @@ def _commit(
     return writer.commit(writer.once(writer.draft.catalogued, inputs, catalogue) if snapshots else None)
 
 
-def _manifest(folder: Path, world: bool, profile: profiles.ProfileLike | None) -> Manifest:
+def manifest_for(folder: Path, world: bool, profile: profiles.ProfileLike | None) -> Manifest:
     if not (folder / MANIFEST).exists():
         chosen = profiles.load(profile)
         return Manifest(world=world, profile=chosen.name, encoder=chosen.encoder)

@@ -64,7 +64,7 @@ class Prebuilt:
     def _docids(self) -> tuple[Ints, Ints]:
         """The ids, sorted, and the row of each."""
         try:
-            ids = np.loadtxt(self._docid, np.int32, ndmin=1)
+            ids = np.loadtxt(self._docid, np.int32, comments=None, ndmin=1)
         except ValueError:
             raise FactspanError(f"{self._docid} does not hold DPR's row numbers; give DPR's index.") from None
         order = np.argsort(ids).astype(np.int32)

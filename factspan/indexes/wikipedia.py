@@ -16,7 +16,7 @@ from factspan.data.wiki import published
 from factspan.data.wiki.published import DPR_DAY, DUMP_DAY, Published
 from factspan.errors import FactspanError, choice
 from factspan.indexes import corpora
-from factspan.indexes.build import Added, _manifest, add_snapshot
+from factspan.indexes.build import Added, add_snapshot, manifest_for
 from factspan.indexes.draft import read_drafts
 from factspan.indexes.estimate import Pace, Size, require_disk, spell_bytes
 from factspan.indexes.opening import open_sources
@@ -65,7 +65,7 @@ def build_wikipedia(
 ) -> None:
     """Add each published snapshot that the index lacks, or the one of `date`, or one made from `sources`."""
     folder = Path(index)
-    manifest = _manifest(folder, True, profile)
+    manifest = manifest_for(folder, True, profile)
     chosen = profiles.load(profile or manifest.profile)
 
     def name(day: datetime.date) -> str:
