@@ -52,9 +52,6 @@ class Retriever:
         """The profile's is on the encoder's scale, so it says nothing of BM25's scores or of fused ranks."""
         return math.inf if self.words else self.spec.search_margin
 
-    def retrieve(self, questions: Sequence[Question]) -> list[list[Hit]]:
-        return self.shortlist(questions, self.search(questions))
-
     def search(self, questions: Sequence[Question]) -> list[list[Hit]]:
         """Current and replaced passages have separate quotas, so old versions cannot crowd out the new."""
         hits: list[list[Hit]] = [[] for _ in questions]

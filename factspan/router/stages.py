@@ -12,6 +12,7 @@ from factspan.dates import When
 from factspan.duration.lifetime import Lifetime
 from factspan.qa.candidates import Candidate, stated_start
 from factspan.qa.reader import read_hits
+from factspan.qa.subjects import ELSEWHERE, about_another
 from factspan.router.parts import Parts
 
 
@@ -44,26 +45,29 @@ class Stages:
             return []
         retriever, reader, calibrator = self.parts.retriever, self.parts.reader, self.parts.reader_calibrator
         with self._timed("retrieval"):
-            hits = retriever.retrieve(questions)
+            near = retriever.search(questions)
+            hits = retriever.shortlist(questions, near)
         with self._timed("reader"):
             guesses = read_hits(reader, [question.text for question in questions], hits)
             confidences = iter(calibrator.confidences([guess for some in guesses for guess in some]))
-        found = [
-            [
+        found: list[list[Candidate]] = []
+        for question, searched, read, guessed in zip(questions, near, hits, guesses, strict=True):
+            titles = {hit.evidence.title for hit in searched}
+            candidates = [
                 Candidate(
                     guess.answer,
                     hit.evidence.date,
-                    next(confidences),
+                    next(confidences)
+                    * (ELSEWHERE if about_another(question.text, hit.passage, titles) else 1),
                     hit.evidence,
                     calibrator.calibrated,
                     stated_start(guess.answer, hit.evidence.text),
                     guess.scores["relevance"],
                 )
-                for hit, guess in zip(*pair, strict=True)
+                for hit, guess in zip(read, guessed, strict=True)
             ]
-            for pair in zip(hits, guesses, strict=True)
-        ]
-        return [[candidate for candidate in some if candidate.answer] for some in found]
+            found.append([candidate for candidate in candidates if candidate.answer])
+        return found
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:

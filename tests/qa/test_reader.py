@@ -6,6 +6,7 @@ from factspan.qa.calibrator import Calibrator
 from factspan.qa.candidates import narrated, stated_start
 from factspan.qa.closed_book import T5
 from factspan.qa.reader import DprReader, SpanReader
+from factspan.qa.subjects import about_another
 from fakes import CopulaReader, Memory
 
 PASSAGES = ["The mayor is Ann Old. She likes tea; he does not.", "x", "東京 " * 300, "a" * 700, "?", "\u200b"]
@@ -68,3 +69,19 @@ def test_stated_starts(text, start):
 def test_the_year_of_a_story(text, year):
     told = narrated("Ann Lee", text)
     assert (told and told.isoformat()) == year
+
+
+@pytest.mark.parametrize(
+    ("question", "passage", "another"),
+    [
+        ("what is the capital of Niger?", "Nigeria. Capital: Abuja.", True),
+        ("what is the capital of niger", "Niamey. It is the capital of Niger.", False),
+        ("who leads latvia", "Riga. The Latvian leader is Ann Lee.", False),
+        ("where is the top of papua new guinea", "Guinea. Its top is Mont Nimba.", True),
+        ("what is the limit for hotel expenses", "Travel. Hotels may cost 150 a night.", False),
+        ("what is the capital of peru", "Nigeria. Capital: Abuja.", False),
+    ],
+)
+def test_a_passage_about_another_subject(question, passage, another):
+    titles = ["", "Niger", "Nigeria", "Latvia (country)", "Guinea", "Papua New Guinea", "Expenses"]
+    assert about_another(question, passage, titles) == another
