@@ -123,11 +123,17 @@ def evaluate_questions(outcomes: Outcomes, title: str) -> Report:
         name: [row for row in rows if row["changed"] is flag]
         for name, flag in (("changed", True), ("unchanged", False))
     }
+    has_choice = engine.store and any(first.usable_memory for first in outcomes.firsts)
+    notes = []
+    if engine.store and engine.parts.remembers and not has_choice:
+        notes.append(
+            "Every question is from before the closed-book model's cutoff, so every policy retrieves."
+        )
     sections: dict[str, dict[str, Any]] = {
         "by_change": {
             name: {"questions": len(some), **summarise(some)} for name, some in subsets.items() if some
         },
-        "policies": _policies(outcomes, correct(answers)) if engine.store and engine.parts.remembers else {},
+        "policies": _policies(outcomes, correct(answers)) if has_choice else {},
         "reranks": _reranks(outcomes) if engine.store else {},
     }
     tables = [Table("Results", ("figure", "value"), [*summary.items(), *counts.items()])]
@@ -159,4 +165,4 @@ def evaluate_questions(outcomes: Outcomes, title: str) -> Report:
         "seconds": seconds,
         "setup": setup(engine.profile, engine.store) | {"policy": type(engine.policy).__name__},
     }
-    return Report(title, figures, rows, [*tables, _wrong(rows)], plots)
+    return Report(title, figures, rows, [*tables, _wrong(rows)], plots, notes)
