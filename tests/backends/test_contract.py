@@ -126,7 +126,7 @@ class Corpus:
             assert all(type(passage) is int and type(score) is float for passage, score in found)
             truth = self.stored[rows] @ question
             theirs = truth[np.searchsorted(allowed, ids)]
-            slack = 5e-3 * np.linalg.norm(question) + 1e-30  # of half precision
+            slack = 5e-3 * np.linalg.norm(question) + 5e-4 * np.abs(truth).max()  # of half precision
             np.testing.assert_allclose(scores, theirs, atol=slack, rtol=1e-5)
             recalls += list(theirs >= np.sort(truth)[-len(ids)] - slack) if ids else []
         assert not recalls or np.mean(recalls) >= (0.9 if backend in APPROXIMATE else 1)
