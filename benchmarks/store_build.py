@@ -44,8 +44,9 @@ def build(index, source, year):
     usage = resource.getrusage(resource.RUSAGE_SELF)
     disk = sum(path.stat().st_size for path in Path(index).rglob("*"))
     print(
-        f"{added.snapshot.passages:,} passages, {added.encoded:,} encoded: {time.perf_counter() - began:.1f} s, "
-        f"{time.process_time():.1f} s of CPU, peak {usage.ru_maxrss / 1024:.0f} MiB, {disk / 1e6:.0f} MB on disk"
+        f"{added.snapshot.passages:,} passages, {added.encoded:,} encoded: "
+        f"{time.perf_counter() - began:.1f} s, {time.process_time():.1f} s of CPU, "
+        f"peak {usage.ru_maxrss / 1024:.0f} MiB, {disk / 1e6:.0f} MB on disk"
     )
 
 

@@ -116,9 +116,7 @@ def main(folder, passages):
     flat.add(np.tile(clustered(0), (min(FLAT, passages) // BLOCK, 1)))
     _, scan = timed(lambda question: flat.search(question[None], 10), questions[:20])
     scan *= passages / flat.ntotal
-    print(
-        f"FAISS flat {scan:.0f} ms on {faiss.omp_get_max_threads()} threads: {scan / times['1']:.0f} times as long"
-    )
+    print(f"FAISS flat {scan:.0f} ms: {scan / times['1']:.0f} times as long")
 
 
 if __name__ == "__main__":

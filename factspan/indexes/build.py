@@ -21,7 +21,7 @@ from factspan.indexes.draft import Catalogued, Progress, read_drafts, write_draf
 from factspan.indexes.faiss_packages import require_one_faiss
 from factspan.indexes.files import Files
 from factspan.indexes.intake import BATCH, Intake
-from factspan.indexes.manifest import MANIFEST, Manifest, Snapshot
+from factspan.indexes.manifest import MANIFEST, Manifest, Snapshot, require_sound
 from factspan.indexes.opening import Reading, SourceLike, open_sources
 from factspan.indexes.sources import Chunked, Source
 from factspan.indexes.tables import Batches, map_table
@@ -205,6 +205,7 @@ def _commit(
     folder, manifest, progress = writer.folder, writer.manifest, writer.draft.progress
 
     def catalogue() -> Catalogued:
+        require_sound(folder, filter(None, [manifest.catalog]))
         old = Batches(manifest.catalog.path(folder)) if manifest.catalog else None
         catalogued = write_catalog(
             folder,

@@ -144,6 +144,7 @@ class Intake:
             texts if vectors is None else texts.filter(np.isnan(vectors[:, 0]))
             for texts, vectors in zip(batches, given, strict=True)
         ]
+        self._done.total = self.encoded + sum(map(len, lacking))
         encoded = iter(self._workers.encode([texts for texts in lacking if len(texts)], self._done.update))
         for texts, vectors in zip(lacking, given, strict=True):
             self.encoded += len(texts)

@@ -6,7 +6,7 @@ import datetime
 import hashlib
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -43,6 +43,12 @@ class File(msgspec.Struct, frozen=True):
                 if hashlib.file_digest(stream, "sha256").hexdigest() != self.sha256:
                     return f"{path} does not match its checksum"
         return None
+
+
+def require_sound(folder: Path, files: Iterable[File], *, thorough: bool = True) -> None:
+    for file in files:
+        if fault := file.fault(folder, thorough=thorough):
+            raise FactspanError(f"The index is damaged: {fault}; restore it or build a new index.")
 
 
 class Sink:
@@ -156,11 +162,6 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     def files(self) -> list[File]:
         own = [file for file in (self.catalog, self.spans, self.quantiser) if file]
         return [*(file for shard in self.shards for file in shard.files), *own]
-
-    def require_files(self, folder: Path) -> None:
-        for file in self.files:
-            if fault := file.fault(folder, thorough=False):
-                raise FactspanError(f"The index is damaged: {fault}; restore it or build a new index.")
 
     def snapshot(self, name: str) -> Snapshot | None:
         return next((snapshot for snapshot in self.snapshots if snapshot.name == name), None)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import signal
+import threading
+import time
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -59,6 +63,18 @@ class Part:
 
 def hashed(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def serve(parent: int) -> None:
+    """Begin a worker process. Ctrl-C is its parent's business, and it ends when its parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent or os.name == "nt":  # there the parent may be a launcher
+            time.sleep(1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def parse(chunk: Chunk) -> Part:

@@ -89,7 +89,7 @@ class Prebuilt:
         known = listed[places] == ids
         if (~known).sum() > max(_MOST_ENCODED * len(ids), 4):
             raise FactspanError(
-                f"{self._docid} lacks most ids of {self._passages.name}; give the passages that it was made from."
+                f"{self._docid} lacks most ids of {self._passages.name}; give the passages that it indexes."
             )
         vectors = np.full((len(ids), index.d), np.nan, np.float32)
         vectors[known] = index.reconstruct_batch(rows[places[known]])

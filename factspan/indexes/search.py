@@ -22,11 +22,16 @@ _ROWS = 4096
 """Vectors decoded at a time."""
 _CODE_BYTES = 80
 _SCANNED = 200
+"""Of n allowed passages, this many times the square root of n are scanned."""
+_READ_COST = 200
+"""Reading a vector takes as long as passing over this many codes that are not allowed."""
 _SHORTLIST = 3000
 _DEVIATIONS = 3
+"""How far, in its usual errors, an estimate may fall short and still be rescored."""
 _QUESTIONS = 256
 _LISTED = 1 << 15
 _SAMPLE = 1 << 17
+"""Vectors to train on, which take most of a build's memory."""
 _MOST_LISTS = 4096
 """More would take over a minute to train, which is work that a kill can lose."""
 
@@ -105,11 +110,11 @@ class Compressed:
         import faiss
 
         shortlist = max(_SHORTLIST, 10 * k)
-        if allowed.count <= shortlist:
+        share = min(self.effort * _SCANNED / math.sqrt(allowed.count or 1), 1)
+        if allowed.count <= max(shortlist, share * self._passages / _READ_COST):
             return self._exact(questions, allowed, k)
         index, selector = self._index, faiss.IDSelectorBitmap(allowed.bits)
-        # The share of the allowed passages that is scanned falls with the square root of their number.
-        probes = math.ceil(index.nlist * self.effort * _SCANNED / math.sqrt(allowed.count))
+        probes = math.ceil(index.nlist * share)
 
         def scan(some: Floats, probes: int) -> Iterator[tuple[Floats, Ints]]:
             options = faiss.SearchParametersIVF(nprobe=min(probes, index.nlist), sel=selector)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from factspan.indexes.manifest import File, ShardEntry, new_file, write_file
+from factspan.indexes.manifest import File, ShardEntry, new_file, require_sound, write_file
 from factspan.indexes.tables import Batches, gathered, map_bytes, map_table, write_batches
 from factspan.indexes.vectors import Floats, Ints, Mask, record
 
@@ -23,7 +23,9 @@ FULL = 1 << 19
 """Passages. Writing or compressing twice as many is the longest step that a kill can lose."""
 _BATCH = 64
 """Passages read from disk for the sake of one."""
-_COPIED = 16384
+_COPIED = 8192
+_NEAR = 6
+"""Rows this close together are read with those between them."""
 
 
 class Shard:
@@ -51,10 +53,12 @@ class Shard:
 
     def records(self, ids: Ints) -> NDArray[np.void]:
         rows, size = self._rows(ids), self._record.itemsize
-        starts = np.append(0, np.flatnonzero(np.diff(rows) != 1) + 1)
-        lengths = np.diff(starts, append=len(rows))
-        runs = map(self._file.read_at, (lengths * size).tolist(), (rows[starts] * size).tolist())
-        return np.frombuffer(b"".join(runs), self._record)
+        if len(rows) and (span := int(rows[-1] - rows[0] + 1)) <= _NEAR * len(rows):
+            content = self._file.read_at(span * size, int(rows[0]) * size)
+            return np.frombuffer(content, f"V{size}")[rows - rows[0]].view(self._record)
+        return np.frombuffer(
+            b"".join(self._file.read_at(size, at) for at in (rows * size).tolist()), self._record
+        )
 
     def passage(self, passage: int) -> tuple[str, str]:
         """Its title and text."""
@@ -126,6 +130,7 @@ def merged(
     folder: Path, entries: Sequence[ShardEntry], centre: bytes, only: Mask | None = None
 ) -> ShardEntry:
     """One shard with the passages of these. Their codes are copied, so nothing is rounded twice."""
+    require_sound(folder, [file for entry in entries for file in entry.files])  # a copy would hide damage
     used = np.broadcast_to(True, entries[-1].last + 1) if only is None else only
 
     def texts() -> Iterator[pa.RecordBatch]:

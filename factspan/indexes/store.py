@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from factspan.dates import When
-from factspan.errors import FactspanError
 from factspan.indexes.catalog import Catalog
-from factspan.indexes.manifest import MANIFEST, Manifest
+from factspan.indexes.manifest import MANIFEST, Manifest, require_sound
 from factspan.indexes.search import Compressed, Exact
 from factspan.indexes.shards import Shard
 from factspan.indexes.tables import Batches, map_bytes, map_table
@@ -38,7 +37,7 @@ class Evidence:
 
 class Store:
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        manifest.require_files(folder)
+        require_sound(folder, manifest.files, thorough=False)
         self.folder = folder
         self.manifest = manifest
         self.shards = [Shard(folder, entry, manifest.centre) for entry in manifest.shards]
@@ -55,8 +54,10 @@ class Store:
             manifest = Manifest.read(folder)
             try:
                 return cls(folder, manifest)
-            except (FactspanError, FileNotFoundError):
+            except (ValueError, OSError):
                 if Manifest.read(folder) == manifest:  # otherwise a writer has just freed those files
+                    require_sound(folder, manifest.files, thorough=False)
+                    require_sound(folder, manifest.files)
                     raise
 
     def evidence(self, passage: int, as_of: date) -> Evidence:

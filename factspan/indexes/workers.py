@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from functools import cached_property
 from itertools import islice
 from typing import Protocol
 
 import pyarrow as pa
 
-from factspan.indexes.parsing import Part, parse
+from factspan.errors import FactspanError
+from factspan.indexes.parsing import Part, parse, serve
 from factspan.indexes.sources import Chunk
 from factspan.indexes.vectors import Floats
 from factspan.models.encoder import Encoder
@@ -54,13 +57,17 @@ class Local:
 
         yield from map(parse, islice(chunks, 1))  # a small source is not worth starting processes for
         cores = min(loky.cpu_count(), _MOST_PROCESSES)
-        # Idle workers leave by themselves, also when the build has been killed.
-        pool = loky.get_reusable_executor(cores, timeout=10, env={"OMP_NUM_THREADS": "1"})
+        # Unlike the standard pool, it does not run the user's script again in each process.
+        pool = loky.get_reusable_executor(cores, initializer=serve, initargs=(os.getpid(),))
         running = deque(pool.submit(parse, chunk) for chunk in islice(chunks, 2 * cores))
         try:
             while running:
                 yield running.popleft().result()
                 running.extend(pool.submit(parse, chunk) for chunk in islice(chunks, 1))
+        except BrokenExecutor as error:
+            raise FactspanError(
+                "A parsing process died, most likely for lack of memory; run the same command to go on."
+            ) from error
         finally:
             for future in running:
                 future.cancel()

@@ -21,7 +21,7 @@ from factspan.errors import FactspanError
 from factspan.indexes import search, shards
 from factspan.indexes.cataloguing import read_holders
 from factspan.indexes.draft import DRAFTS, Catalogued, Draft, free, read_drafts, write_drafts
-from factspan.indexes.manifest import DATA, MANIFEST, File, Manifest, ShardEntry, write_file
+from factspan.indexes.manifest import DATA, MANIFEST, File, Manifest, ShardEntry, require_sound, write_file
 from factspan.indexes.shards import Digests, Shard
 from factspan.indexes.tables import map_table
 from factspan.indexes.vectors import Floats, Ints, quantised
@@ -72,7 +72,7 @@ class Writer:
     """Takes over the draft that an earlier run left for this snapshot or these sources."""
 
     def __init__(self, folder: Path, manifest: Manifest, name: str, sources: Sequence[str] = ()) -> None:
-        manifest.require_files(folder)
+        require_sound(folder, manifest.files, thorough=False)
         self.folder = folder
         self.manifest = manifest
         self.draft = Draft(name, sources, manifest.encoder, manifest.catalog, manifest.centre)

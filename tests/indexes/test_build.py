@@ -166,6 +166,18 @@ def test_verify_names_each_damaged_file(add):
         factspan.open(add.index)
 
 
+def test_damage_is_named_rather_than_copied(add):
+    add(rows(1, 2), "2020")
+    add(rows(2), "2021")
+    damaged = Manifest.read(add.index).shards[0].passages.path(add.index)
+    damaged.write_bytes(damaged.read_bytes().replace(b"secret2", b"secret3"))
+    with pytest.raises(FactspanError, match=damaged.name):
+        factspan.remove_snapshot(add.index, "2020-12-31")
+    damaged.write_bytes(bytes(damaged.stat().st_size))
+    with pytest.raises(FactspanError, match=damaged.name):
+        factspan.open(add.index)
+
+
 def test_a_later_format_is_refused(add):
     add(rows(1), "2020")
     (add.index / "manifest.json").write_text(json.dumps({"format": 99}))

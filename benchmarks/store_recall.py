@@ -1,0 +1,87 @@
+"""The compressed search on real vectors: python benchmarks/store_recall.py DATA FOLDER
+
+Both whole Factbooks are too few passages to be compressed, so compression is forced, and the share of the
+lists that is scanned is lowered to what far larger stores get. FOLDER keeps the vectors (20 minutes of one
+core) and the index. Answers are compared on the dev questions whose passages to read differ.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import factspan
+from factspan import profiles
+from factspan.data.questions import read_questions
+from factspan.eval.metrics import exact_match
+from factspan.indexes import search, writer
+from factspan.indexes.passages import cut
+from factspan.indexes.sources import RowFile
+from factspan.models.encoder import MeanEncoder
+
+DAYS = ("2017-03-28", "2021-12-30")
+
+
+class Remembered:
+    def __init__(self, sources, folder):
+        self.encoder = MeanEncoder(profiles.load().encoder)
+        if not (folder / "real.npy").exists():
+            texts = list({(d.title, text): 0 for s in sources for d in s.documents() for text in cut(d.text)})
+            (folder / "real.json").write_text(json.dumps(texts))
+            np.save(folder / "real.npy", self.encoder.passages(texts, int))
+        texts = map(tuple, json.loads((folder / "real.json").read_text()))
+        self.known = dict(zip(texts, np.load(folder / "real.npy"), strict=True))
+
+    def passages(self, passages, done):
+        if new := [passage for passage in passages if passage not in self.known]:
+            self.known |= zip(new, self.encoder.passages(new, done), strict=True)
+        return np.stack([self.known[passage] for passage in passages])
+
+
+def main(data, folder):
+    sources = [RowFile(data / "factbook" / "full" / f"{day}.jsonl.gz") for day in DAYS]
+    encoder, index = Remembered(sources, folder), folder / "factbook"
+    if not index.exists():
+        for day, source in zip(DAYS, sources, strict=True):
+            writer.COMPRESS_FROM = 0 if day == DAYS[-1] else 10**9
+            factspan.add_snapshot(index, source, date=day, world=True, encoder=encoder)
+    engine = factspan.open(index, policy="always")
+    store = engine.store
+    exact = search.Exact(store.shards)
+    reference = factspan.open(index, policy="always", search=lambda _: exact)
+    questions = read_questions(data / "factbook" / "questions.dev.jsonl", None, labelled=True)
+    asked = encoder.encoder.questions([question.text for question in questions])
+    rows = [row for shard in store.shards for table in shard.texts() for row in table.to_pylist()]
+    scores = asked @ encoder.passages([(row["title"], row["text"]) for row in rows], int).T
+
+    def recall(back_end):
+        """Against the float vectors; a passage that ties with the tenth counts."""
+        found = []
+        for question, vector, row in zip(questions, asked, scores, strict=True):
+            allowed, _ = store.catalog.masks(question.as_of)
+            [hits] = back_end(vector[None], allowed, 10)
+            found += [row[passage] >= np.partition(row[allowed.ids], -10)[-10] for passage, _ in hits]
+        return sum(found) / (10 * len(questions))
+
+    print(f"{len(rows):,} passages; the exact scan of the 8-bit vectors: recall@10 {recall(exact):.3f}")
+    for store.search.effort in (1, 0.3, 0.1, 0.03):
+        print(f"compressed, effort {store.search.effort}: recall@10 {recall(store.search):.3f}", flush=True)
+
+    store.search.effort = 0.1
+    hits = zip(*(e.parts.retriever.search(questions) for e in (engine, reference)), strict=True)
+    differing = [
+        q
+        for q, (a, b) in zip(questions, hits, strict=True)
+        if {h.evidence for h in a} != {h.evidence for h in b}
+    ]
+    right = [
+        sum(exact_match(a.answer, q.answers) for q, a in zip(differing, e.ask_many(differing, sentence=False), strict=True))
+        for e in (engine, reference)
+    ]
+    print(f"at effort 0.1 the passages of {len(differing)} of {len(questions)} questions differ: ", end="")
+    print(f"EM changes by {100 * (right[0] - right[1]) / len(questions):+.2f}")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
