@@ -130,7 +130,7 @@ class Listing:
                 for member in members:
                     if self.admits(path := prefix + member.path.removeprefix(top), link=member.link):
                         yield Entry(path, File(os.path.join(archive, member.path), member.open))  # noqa: PTH118
-        except DAMAGE as error:
+        except (*DAMAGE, NotImplementedError) as error:
             cause = getattr(error, "strerror", None) or str(error).partition(":")[0]
             raise FactspanError(
                 f"Cannot read {archive} ({cause}); check its path, and that it is whole."

@@ -110,7 +110,7 @@ def _source(
     source: str | Path, index: Path, settings: Settings, day: datetime.date | None, words: int
 ) -> Source:
     ready = str(source).startswith("hf:") or (str(source) and settings.columns == Columns())
-    return (corpus(source, day, words) if ready else None) or _files(source, index, settings)
+    return (corpus(source, day, words, settings) if ready else None) or _files(source, index, settings)
 
 
 def _files(source: str | Path, index: Path, settings: Settings) -> Files:

@@ -77,6 +77,8 @@ def test_a_bold_line_is_a_heading(page):
     ("table", "rows"),
     [
         ("<tr><th>Owner<td>Ann<tr><th>Budget<td>500", ["Owner: Ann.", "Budget: 500."]),
+        ("<tr><th><th><tr><td>Owner<td>Ann", ["Owner: Ann."]),
+        ("<tr><th>Team<tr><td>Ops<tr><td>Sales", ["Team: Ops.", "Team: Sales."]),
         ("<tr><td>Hotel<td>$140<tr><td>Dinner<td>$35", ["Hotel: $140.", "Dinner: $35."]),
         (
             "<tr><th rowspan=2>City<th colspan=2>Limit<tr><th>Hotel<th>Meal"

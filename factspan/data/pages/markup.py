@@ -134,7 +134,7 @@ def _write_table(table: Tag, outline: Outline) -> None:
     rows = [row for group in groups for row in group.find_all("tr", recursive=False)]
     cells = [found for row in rows if (found := row.find_all(["th", "td"], recursive=False))]
     headings = any(cell.name == "td" and cell.find(_HEADINGS[:3]) for row in cells[1:] for cell in row)
-    if len(cells) < 2 or headings or table.find("table") or all(len(row) < 2 for row in cells):
+    if len(cells) < 2 or headings or table.find("table") or _is_box(cells):
         _write(table, outline)  # it only lays the page out
         return
     if table.caption:
@@ -145,7 +145,7 @@ def _write_table(table: Tag, outline: Outline) -> None:
         for row in cells
     ]
     depth = next((number for number, row in enumerate(marked) if not all(row)), 1)
-    if depth and len(cells[0]) == 1:  # a title across the table
+    if depth and len(cells[0]) == 1 < len(grid[0]):  # a title across the table
         outline.paragraph(grid.pop(0)[0])
         depth -= 1
     if depth:
@@ -156,6 +156,11 @@ def _write_table(table: Tag, outline: Outline) -> None:
         outline.table(grid)
     else:
         outline.unmarked_table(grid)
+
+
+def _is_box(rows: Sequence[Sequence[Tag]]) -> bool:
+    """One column without a header."""
+    return all(len(row) == 1 for row in rows) and rows[0][0].name == "td"
 
 
 def _grid(rows: Sequence[Sequence[Tag]]) -> list[list[str]]:

@@ -160,7 +160,7 @@ def _closed(text: str) -> str:
 
 
 def table_row(cells: Sequence[str], header: Sequence[str]) -> str:
-    if not header:
+    if not any(header):
         label, *values = [cell for cell in cells if cell] or [""]
         return f"{label.rstrip(':')}: {'; '.join(values)}" if values else label
     pairs = dict.fromkeys(
