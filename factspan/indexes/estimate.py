@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import math
 import shutil
 import time
 from collections import Counter
@@ -13,10 +13,14 @@ from pathlib import Path
 from factspan.errors import FactspanError
 from factspan.models.encoder import Encoder
 
-_BOOKKEEPING = 200
-"""Bytes a passage beside its text and vector: title, keys, compressed index, and the catalog being sorted."""
+_BOOKKEEPING = 240
+"""Bytes a passage beside its text and vector: title, keys, catalog and compressed index."""
+_SORTING = 220
+"""Bytes more, for every passage of the index, while the catalog is sorted."""
+_MERGING = 1_500_000_000
+"""The most that a shard takes twice while it is merged."""
 _READING = 1e-4
-"""Seconds of one core to parse and store a passage."""
+"""Seconds to parse, store and compress a passage."""
 _TRIAL_SECONDS = 2
 _TRIAL_TEXT = (
     "The town lies on the north bank of the river, about twelve kilometres from the coast. Its council, "
@@ -55,11 +59,16 @@ class Pace:
 
     def seconds(self, size: Size, *, encoded: bool) -> float:
         encoding = size.characters / self.characters_per_second if encoded else 0
-        return size.passages * (encoding + _READING / min(os.cpu_count() or 1, 4))
+        return size.passages * (encoding + _READING)
+
+
+def peak_disk(added: int, passages: int) -> int:
+    """The free space that a build needs, to add so many bytes and end with so many passages."""
+    return added + min(added, _MERGING) + passages * _SORTING
 
 
 def spell_bytes(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{math.ceil(count / 1e6)} MB"
 
 
 def require_disk(needs: Mapping[Path, int], fix: str) -> None:

@@ -18,7 +18,8 @@ from factspan.errors import FactspanError, choice
 from factspan.indexes import corpora
 from factspan.indexes.build import Added, add_snapshot, manifest_for
 from factspan.indexes.draft import read_drafts
-from factspan.indexes.estimate import Pace, Size, require_disk, spell_bytes
+from factspan.indexes.estimate import Pace, Size, peak_disk, require_disk, spell_bytes
+from factspan.indexes.manifest import MANIFEST
 from factspan.indexes.opening import open_sources
 from factspan.indexes.parsing import parse
 from factspan.indexes.sources import Source
@@ -65,7 +66,9 @@ def build_wikipedia(
 ) -> None:
     """Add each published snapshot that the index lacks, or the one of `date`, or one made from `sources`."""
     folder = Path(index)
-    manifest = manifest_for(folder, True, profile)
+    manifest = manifest_for(folder, not (folder / MANIFEST).exists(), profile)
+    if not manifest.world:
+        raise FactspanError(f"{folder} is a private index; give Wikipedia a new folder with --index.")
     chosen = profiles.load(profile or manifest.profile)
 
     def name(day: datetime.date) -> str:
@@ -80,7 +83,12 @@ def build_wikipedia(
     if not steps:
         return
     encoder = profiles.build(manifest.encoder, MeanEncoder)
-    _state({name(step.day): step for step in steps}, Pace.measure(encoder), folder)
+    _state(
+        {name(step.day): step for step in steps},
+        Pace.measure(encoder),
+        folder,
+        sum(s.passages for s in manifest.snapshots),
+    )
     for step in () if dry_run else steps:
         added = add_snapshot(
             folder,
@@ -180,16 +188,17 @@ def _sampled(source: Source) -> Size:
     return Size(len(texts) * held // read, sum(map(len, texts)) // max(len(texts), 1))
 
 
-def _state(steps: dict[str, Step], pace: Pace, folder: Path) -> None:
+def _state(steps: dict[str, Step], pace: Pace, folder: Path, held: int) -> None:
     """Say what is left to do, and stop if the disk is too small for it."""
     read = {draft.name: sum(draft.progress.passages) for draft in read_drafts(folder)}
-    disk = seconds = 0.0
+    disk, seconds = 0, 0.0
     for name, step in steps.items():
         left = replace(step.size, passages=max(step.size.passages - read.get(name, 0), 0))
         disk += pace.disk(left)
         seconds += pace.seconds(left, encoded=step.encoded)
         work = "encode" if step.encoded else "import with their vectors"
         log.info("%s: about %s passages to %s.", name, f"{left.passages:,}", work)
+    disk = peak_disk(disk, held + sum(step.size.passages for step in steps.values()))
     download, cache = sum(s.download for s in steps.values()), sum(s.cache for s in steps.values())
     downloads = cache_folder() / "wikipedia"
     waiting = f", {_spell_seconds(download / _LINK)} at 100 Mbit/s" if download else ""
@@ -202,7 +211,7 @@ def _state(steps: dict[str, Step], pace: Pace, folder: Path) -> None:
         rate,
     )
     require_disk(
-        {folder: round(disk), downloads: cache},
+        {folder: disk, downloads: cache},
         "free some, put --index (INDEX=) or FACTSPAN_CACHE on another disk, or give --limit (LIMIT=)",
     )
 

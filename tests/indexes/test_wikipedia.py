@@ -131,7 +131,6 @@ def test_local_files_need_a_date_and_no_server(build, server, tmp_path):
 def test_the_paper_profile_imports_2018_and_cuts_2021_into_prose(
     build, server, monkeypatch, tiny_paper_profile
 ):
-    pytest.importorskip("factspan.indexes.prebuilt")
     import faiss
     import numpy as np
 
