@@ -14,11 +14,11 @@ import numpy as np
 import factspan
 from factspan import profiles
 from factspan.data.questions import read_questions
-from factspan.eval.metrics import exact_match
 from factspan.indexes import search, writer
 from factspan.indexes.passages import cut
 from factspan.indexes.sources import RowFile
 from factspan.models.encoder import MeanEncoder
+from factspan.text import exact_match
 
 DAYS = ("2017-03-28", "2021-12-30")
 
@@ -76,7 +76,10 @@ def main(data, folder):
         if {h.evidence for h in a} != {h.evidence for h in b}
     ]
     right = [
-        sum(exact_match(a.answer, q.answers) for q, a in zip(differing, e.ask_many(differing, sentence=False), strict=True))
+        sum(
+            exact_match(a.answer or "", q.answers)
+            for q, a in zip(differing, e.ask_many(differing, sentence=False), strict=True)
+        )
         for e in (engine, reference)
     ]
     print(f"at effort 0.1 the passages of {len(differing)} of {len(questions)} questions differ: ", end="")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import pickle
+import socket
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -32,8 +33,11 @@ def connected(address: str, load: Callable[[], Encoder]) -> Iterator[Cluster]:
     ours = not ray.is_initialized()
     if ours:
         try:
+            host, _, port = address.removeprefix("ray://").rpartition(":")
+            if port.isdigit():  # Ray itself would go on trying a wrong address for many minutes
+                socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-        except (ConnectionError, ValueError) as error:
+        except (OSError, ValueError, OverflowError) as error:
             raise FactspanError(
                 f"Cannot reach a Ray cluster at {address!r} ({error}); give --ray its head's HOST:PORT."
             ) from None

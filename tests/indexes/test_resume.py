@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -159,8 +160,7 @@ def test_chunks_are_parsed_in_other_processes_in_order(build, tmp_path):
 
 
 @pytest.fixture
-def ray_address(tmp_path, monkeypatch):
-    """A cluster that stays on loopback."""
+def ray_on_loopback(tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # read on import, and on Linux too
     # Without this file, Ray asks the cloud providers' metadata addresses, even with its statistics off.
@@ -169,6 +169,12 @@ def ray_address(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", PATHS)
     ray = pytest.importorskip("ray")
     assert not ray._private.ray_constants.ENABLE_RAY_CLUSTER
+    return ray
+
+
+@pytest.fixture
+def ray_address(ray_on_loopback):
+    ray = ray_on_loopback
     cluster = ray.init("local", num_cpus=2, include_dashboard=False, object_store_memory=10**8)
     yield cluster.address_info["gcs_address"]
     ray.shutdown()
@@ -191,3 +197,11 @@ def test_a_cluster_with_a_worker_killed_builds_the_same_index(build, tmp_path, r
         build(Numbered(-1, 0), "2022", "cluster", ray=ray_address)
     build(Numbered(0, 700), "2021")
     assert state(tmp_path / "cluster") == state(tmp_path / "index")
+
+
+def test_an_address_without_a_cluster_is_refused_at_once(build, tmp_path, ray_on_loopback):
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        with pytest.raises(FactspanError, match="Cannot reach a Ray cluster"):
+            build(Numbered(0, 1), "2021", ray=f"127.0.0.1:{unheard.getsockname()[1]}")
+    assert not (tmp_path / "index").exists()
