@@ -2,14 +2,16 @@
 
 Both whole Factbooks are too few passages to be compressed, so compression is forced, and the share of the
 lists that is scanned is lowered to what far larger stores get. FOLDER keeps the vectors (20 minutes of one
-core) and the index. Answers are compared on the dev questions whose passages to read differ.
+core) and the index. Answers are compared on the dev questions whose passages differ.
 """
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 import factspan
 from factspan import profiles
@@ -65,25 +67,23 @@ def main(data, folder):
         return sum(found) / (10 * len(questions))
 
     print(f"{len(rows):,} passages; the exact scan of the 8-bit vectors: recall@10 {recall(exact):.3f}")
-    for store.search.effort in (1, 0.3, 0.1, 0.03):
-        print(f"compressed, effort {store.search.effort}: recall@10 {recall(store.search):.3f}", flush=True)
 
-    store.search.effort = 0.1
-    hits = zip(*(e.parts.retriever.search(questions) for e in (engine, reference)), strict=True)
-    differing = [
-        q
-        for q, (a, b) in zip(questions, hits, strict=True)
-        if {h.evidence for h in a} != {h.evidence for h in b}
-    ]
-    right = [
-        sum(
-            exact_match(a.answer or "", q.answers)
-            for q, a in zip(differing, e.ask_many(differing, sentence=False), strict=True)
-        )
-        for e in (engine, reference)
-    ]
-    print(f"at effort 0.1 the passages of {len(differing)} of {len(questions)} questions differ: ", end="")
-    print(f"EM changes by {100 * (right[0] - right[1]) / len(questions):+.2f}")
+    def right(one, some):
+        answers = one.ask_many(some, sentence=False)
+        return sum(exact_match(a.answer or "", q.answers) for q, a in zip(some, answers, strict=True))
+
+    def contenders(one):
+        retriever = replace(one.parts.retriever, reranker=None)
+        retriever = replace(retriever, spec=structs.replace(retriever.spec, read=1000, read_margin=1e9))
+        return [{hit.evidence for hit in hits} for hits in retriever.retrieve(questions)]
+
+    expected = contenders(reference)
+    for effort in (1, 0.01):
+        store.search.effort = effort
+        some = [q for q, a, b in zip(questions, contenders(engine), expected, strict=True) if a != b]
+        change = 100 * (right(engine, some) - right(reference, some)) / len(questions)
+        print(f"effort {effort}: recall@10 {recall(store.search):.3f}, EM {change:+.2f}", end="; ")
+        print(f"{len(some)} of {len(questions)} questions get other passages", flush=True)
 
 
 if __name__ == "__main__":

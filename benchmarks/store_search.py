@@ -8,7 +8,6 @@ import sys
 import time
 from dataclasses import dataclass
 from datetime import date
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,17 +21,13 @@ from factspan.indexes.vectors import Allowed
 DIMENSIONS, CLUSTERS, BLOCK, QUESTIONS = 768, 5000, 5000, 200
 FLAT = 1_000_000
 """The flat index holds this many, and its time is scaled up: it is one pass over memory."""
-
-
-@cache
-def centres():
-    return np.random.default_rng(0).standard_normal((CLUSTERS, DIMENSIONS), dtype=np.float32)
+CENTRES = np.random.default_rng(0).standard_normal((CLUSTERS, DIMENSIONS), dtype=np.float32)
 
 
 def clustered(seed, count=BLOCK):
     random = np.random.default_rng(seed + 2)
     vectors = random.standard_normal((count, DIMENSIONS), dtype=np.float32)
-    vectors += centres()[random.integers(CLUSTERS, size=count)]
+    vectors += CENTRES[random.integers(CLUSTERS, size=count)]
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

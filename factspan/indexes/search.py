@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,14 @@ Bytes = NDArray[np.uint8]
 _ROWS = 4096
 """Vectors decoded at a time."""
 _CODE_BYTES = 80
-_SCANNED = 200
-"""Of n allowed passages, this many times the square root of n are scanned."""
+_SCANNED, _LEAST_SCANNED = 150, 300_000
+"""Of n allowed passages, the first two turns scan this many times the square root of n."""
+_TURNS = 4
 _READ_COST = 200
 """Reading a vector takes as long as passing over this many codes that are not allowed."""
 _SHORTLIST = 3000
-_DEVIATIONS = 3
+_DEVIATIONS = 5
 """How far, in its usual errors, an estimate may fall short and still be rescored."""
-_QUESTIONS = 256
 _LISTED = 1 << 15
 _SAMPLE = 1 << 17
 """Vectors to train on, which take most of a build's memory."""
@@ -91,6 +92,7 @@ class Compressed:
         import faiss
 
         index = faiss.deserialize_index(self._quantiser)
+        index.parallel_mode = 1  # the threads share one question's lists
         parts, owners = faiss.InvertedListsPtrVector(), []
         for lists in self._lists:
             # FAISS never sees a path: on Windows it fails on many.
@@ -107,39 +109,45 @@ class Compressed:
         return index
 
     def __call__(self, questions: Floats, allowed: Allowed, k: int) -> list[Found]:
+        scanned = self.effort * max(_SCANNED * math.sqrt(allowed.count), _LEAST_SCANNED)
+        share = scanned / max(allowed.count, scanned)
+        if allowed.count <= max(_SHORTLIST, share * self._passages / _READ_COST):
+            return self._exact(questions, allowed, k)
+        return [self._nearest(question, allowed, k, share) for question in questions]
+
+    def _nearest(self, question: Floats, allowed: Allowed, k: int, share: float) -> Found:
+        """Scan the best lists, and three times as many again for as long as the last ones still mattered."""
         import faiss
 
-        shortlist = max(_SHORTLIST, 10 * k)
-        share = min(self.effort * _SCANNED / math.sqrt(allowed.count or 1), 1)
-        if allowed.count <= max(shortlist, share * self._passages / _READ_COST):
-            return self._exact(questions, allowed, k)
-        index, selector = self._index, faiss.IDSelectorBitmap(allowed.bits)
-        probes = math.ceil(index.nlist * share)
+        index, padded, selector = self._index, _padded(question[None]), faiss.IDSelectorBitmap(allowed.bits)
+        products, lists = index.quantizer.search(padded, index.nlist)
+        size = max(_SHORTLIST, 10 * k)
+        estimates, ids = np.empty(size, np.float32), np.empty(size, np.int64)
+        best: Found = []
+        start, stop = 0, math.ceil(share * index.nlist / 3)
+        for turn in count(1):
+            options = faiss.SearchParametersIVF(nprobe=stop - start, sel=selector)
+            arrays = (padded, lists[0, start:], products[0, start:], estimates, ids)
+            asked, *rest = map(faiss.swig_ptr, arrays)
+            index.search_preassigned_c(1, asked, size, *rest, False, options)
+            before, best = best, self._rescored(question, ids[ids >= 0], estimates[ids >= 0], best, k)
+            settled = turn >= _TURNS or (turn > 1 and len(set(best) - set(before)) <= k // 20)
+            if stop == index.nlist or (settled and len(best) == k):
+                break
+            start, stop = stop, min(3 * stop, index.nlist)
+        return best
 
-        def scan(some: Floats, probes: int) -> Iterator[tuple[Floats, Ints]]:
-            options = faiss.SearchParametersIVF(nprobe=min(probes, index.nlist), sel=selector)
-            for start in range(0, len(some), _QUESTIONS):
-                padded = _padded(some[start : start + _QUESTIONS])
-                yield from zip(*index.search(padded, shortlist, params=options), strict=True)
-
-        found = []
-        for question, (estimates, ids) in zip(questions, scan(questions, probes), strict=True):
-            wider = probes
-            while ids[-1] < 0 and wider < index.nlist:  # what is allowed lies far from this question
-                wider *= 4
-                [(estimates, ids)] = scan(question[None], wider)
-            found.append(self._rescored(question, ids[ids >= 0], estimates[ids >= 0], k))
-        return found
-
-    def _rescored(self, question: Floats, ids: Ints, estimates: Floats, k: int) -> Found:
-        """Rescore the best, which shows how far estimates err, and then all others that have a chance."""
-        count = max(100, 2 * k)
-        [hits] = self._exact.among(np.sort(ids[:count]), question[None], count)
-        scores = dict(hits)
-        errors = np.array([scores[passage] for passage in ids[:count].tolist()]) - estimates[:count]
-        hopeful = estimates[count:] + errors.mean() + _DEVIATIONS * errors.std() >= hits[k - 1][1]
-        [more] = self._exact.among(np.sort(ids[count:][hopeful]), question[None], k)
-        return sorted(hits[:k] + more, key=_best_first)[:k]
+    def _rescored(self, question: Floats, ids: Ints, estimates: Floats, best: Found, k: int) -> Found:
+        """Rescore the first, which shows how far estimates err, and then all others that have a chance."""
+        first = max(100, 2 * k)
+        [hits] = self._exact.among(np.sort(ids[:first]), question[None], first)
+        best = sorted(best + hits, key=_best_first)[:k]
+        if len(ids) > first:
+            scores = dict(hits)
+            errors = np.array([scores[passage] for passage in ids[:first].tolist()]) - estimates[:first]
+            hopeful = estimates[first:] + errors.mean() + _DEVIATIONS * errors.std() >= best[-1][1]
+            best += self._exact.among(np.sort(ids[first:][hopeful]), question[None], k)[0]
+        return sorted(best, key=_best_first)[:k]
 
 
 def _best_first(hit: tuple[int, float]) -> tuple[float, int]:

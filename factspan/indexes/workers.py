@@ -66,7 +66,7 @@ class Local:
                 running.extend(pool.submit(parse, chunk) for chunk in islice(chunks, 1))
         except BrokenExecutor as error:
             raise FactspanError(
-                "A parsing process died, most likely for lack of memory; run the same command to go on."
+                f"A parsing process failed ({error}); if memory ran out, run the same command to go on."
             ) from error
         finally:
             for future in running:

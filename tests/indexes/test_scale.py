@@ -152,7 +152,7 @@ def like_dpr():
 
 def test_the_compressed_search_finds_the_highest_unnormalised_products(like_dpr):
     questions, vectors, search = like_dpr
-    search.effort = 0.25
+    search.effort = 0.01
     found = search(questions, Allowed.of(np.ones(len(vectors), bool)), 10)
     best = np.argsort(-questions @ vectors.T)[:, :10]
     assert (
@@ -162,7 +162,7 @@ def test_the_compressed_search_finds_the_highest_unnormalised_products(like_dpr)
 
 def test_the_allowed_are_found_however_far_they_lie(like_dpr):
     questions, vectors, search = like_dpr
-    search.effort = 0.01
+    search.effort = 0.0001
     scores = vectors @ questions[0]
     far = scores < np.quantile(scores, 0.3)
     [hits] = search(questions[:1], Allowed.of(far), 10)
