@@ -110,7 +110,8 @@ class Bm25:
     def _open(self, shard: Shard, progress: Any) -> Any:
         from jnius import JavaException
 
-        folder, readers = shard.path.with_suffix(".lucene"), _lucene("index.DirectoryReader")
+        folder = shard.path.with_suffix(".lucene").absolute()  # Java keeps the working folder of its start
+        readers = _lucene("index.DirectoryReader")
         try:
             folder.mkdir(exist_ok=True)
             directory = _lucene("store.FSDirectory").open(_java()("java.io.File")(str(folder)).toPath())
