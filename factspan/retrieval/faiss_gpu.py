@@ -26,6 +26,7 @@ from factspan.retrieval.search import as_found
 MOST = 2048
 """The greatest `k` and `nprobe` on a card."""
 _PROBES = 64
+"""At the least. Questions lie far from all passages, so a large shard needs a third of its lists."""
 _TRAINING_ROWS = 64
 """For each list."""
 _SPARE_BYTES = 4 << 30
@@ -100,7 +101,7 @@ class _Placed:
             return scores, ids
         share, wanted = count / len(mask), min(k, count)
         # The fewer rows are allowed, the further off the nearest of them are.
-        probes = min(math.ceil(_PROBES / share), self._lists, MOST)
+        probes = min(math.ceil(max(_PROBES, self._lists / 3) / share), self._lists, MOST)
         settings = faiss.SearchParametersIVF(nprobe=probes) if self._lists else None
         deepest = min(len(mask), MOST)
         depths = {min(wanted if share == 1 else math.ceil(2 * wanted / share), deepest), deepest}
