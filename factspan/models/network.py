@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +26,9 @@ _BATCH_TOKENS = {"cpu": 1536, "cuda": 32768}
 _WEIGHTS = {"model.safetensors", "pytorch_model.bin"}
 _VOCABULARIES = {"tokenizer.json", "vocab.txt", "vocab.json", "spiece.model"}
 
+# oneDNN and its wrapper each keep the kernels of 1,024 shapes: a gigabyte, on texts of many lengths.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 # Every FLAN-T5 checkpoint draws this warning, which is no concern of the user's.
 logging.getLogger("transformers.modeling_utils").addFilter(
