@@ -1,7 +1,7 @@
 """The compressed search on real vectors: python benchmarks/store_recall.py DATA FOLDER
 
 Both whole Factbooks are too few passages to be compressed, so compression is forced, and the share of the
-lists that is scanned is lowered to what far larger stores get. FOLDER keeps the vectors (20 minutes of one
+lists that is scanned is lowered to what five million get. FOLDER keeps the vectors (20 minutes of one
 core) and the index. Answers are compared on the dev questions whose passages differ.
 """
 
@@ -78,7 +78,7 @@ def main(data, folder):
         return [{hit.evidence for hit in hits} for hits in retriever.retrieve(questions)]
 
     expected = contenders(reference)
-    for effort in (1, 0.01):
+    for effort in (1, 0.016):
         store.search.effort = effort
         some = [q for q, a, b in zip(questions, contenders(engine), expected, strict=True) if a != b]
         change = 100 * (right(engine, some) - right(reference, some)) / len(questions)

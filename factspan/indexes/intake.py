@@ -25,7 +25,7 @@ from factspan.indexes.workers import Workers
 from factspan.indexes.writer import Writer
 from factspan.progress import bar
 
-BATCH = 512
+BATCH = 256
 """Passages given to the encoder at once. A batch never spans two parts, so that every run makes the same."""
 SAVE_AFTER = 15
 """Seconds of reading, or of encoding."""

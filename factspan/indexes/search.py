@@ -22,9 +22,9 @@ Bytes = NDArray[np.uint8]
 _ROWS = 4096
 """Vectors decoded at a time."""
 _CODE_BYTES = 80
-_SCANNED, _LEAST_SCANNED = 150, 300_000
+_SCANNED, _LEAST_SCANNED = 100, 200_000
 """Of n allowed passages, the first two turns scan this many times the square root of n."""
-_TURNS = 4
+_TURNS = 5
 _READ_COST = 200
 """Reading a vector takes as long as passing over this many codes that are not allowed."""
 _SHORTLIST = 3000
@@ -109,8 +109,8 @@ class Compressed:
         return index
 
     def __call__(self, questions: Floats, allowed: Allowed, k: int) -> list[Found]:
-        scanned = self.effort * max(_SCANNED * math.sqrt(allowed.count), _LEAST_SCANNED)
-        share = scanned / max(allowed.count, scanned)
+        wanted = max(_SCANNED / math.sqrt(allowed.count or 1), _LEAST_SCANNED / (self._passages or 1))
+        share = min(self.effort * wanted, 1)
         if allowed.count <= max(_SHORTLIST, share * self._passages / _READ_COST):
             return self._exact(questions, allowed, k)
         return [self._nearest(question, allowed, k, share) for question in questions]
