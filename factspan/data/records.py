@@ -36,7 +36,7 @@ class NoColumn(FactspanError):
 
 @lru_cache(maxsize=1024)
 def folded(key: str) -> str:
-    return re.sub(r"[\s_\ufeff-]", "", key).lower()
+    return re.sub(r"[\s_()\ufeff-]", "", key).lower()
 
 
 def records(file: File, columns: Sequence[str]) -> Iterator[Record]:

@@ -164,8 +164,9 @@ class Files:
         def convert(row: Row) -> Document:
             self._unseen -= {name for name in self._unseen if row.has(name)}
             document = document_of(row, columns)
-            return document if document.date or not (when := named()) else replace(document, date=when)
+            return replace(document, date=document.date or named(), series=series)
 
+        series = re.sub(r"[\W\d_]+", "", str(unpacked_name(entry.path).with_suffix("")).lower())
         named = cache(partial(self._date_in_name, entry))
         return read_rows(entry.file, convert, columns.texts, self._settings.date_order)
 

@@ -8,7 +8,7 @@ import os
 import stat
 import zlib
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -74,9 +74,10 @@ def add_history(
     with _repository(path) as repo:
         pending = []
         parsed: dict[bytes, Page] = {}
-        states = _changed(_History(repo, path).states(every))
+        periods = _History(repo, path).states(every)
+        named = {f"{name} {label}" if name else label: state for label, state in periods.items()}
+        states = _changed(named, {s.name for s in held.snapshots if s.sources == (source,)} if held else ())
         for label, state in states.items():
-            label = f"{name} {label}" if name else label
             old = held.snapshot(label) if held else None
             own = old is not None and old.sources == (source,)
             if old and not (own or replace):
@@ -88,9 +89,15 @@ def add_history(
                     source, partial(_entries, repo, state), Listing(settings.exclude), settings, parsed=parsed
                 )
                 files.day, files.named = state.day, bool(reading.get("source"))
-                with suppress(NoDocuments):  # every period is checked before any is added
+                try:  # every period is checked before any is added
                     sum(1 for _ in files.documents())
                     pending.append((label, files))
+                except NoDocuments:
+                    if state is next(reversed(states.values())) and (pending or len(states) > 1):
+                        raise FactspanError(
+                            f"{path} has no documents left in {label}, and its deleted ones would go on "
+                            "answering; name the folder that holds them now, or one above it."
+                        ) from None
         if not pending:
             raise FactspanError(
                 f"The history of {path} has no documents to read; commit some, or drop --git."
@@ -205,9 +212,14 @@ def _day(commit: Commit) -> datetime.date:
     )
 
 
-def _changed(states: dict[str, _State]) -> dict[str, _State]:
+def _changed(states: dict[str, _State], held: Container[str]) -> dict[str, _State]:
+    """A period that the index holds counts too, though its changes have since been undone."""
     earlier = [{}, *(state.files for state in states.values())]
-    return {label: s for (label, s), files in zip(states.items(), earlier, strict=False) if s.files != files}
+    return {
+        label: s
+        for (label, s), files in zip(states.items(), earlier, strict=False)
+        if s.files != files or label in held
+    }
 
 
 def _entries(repo: Repo, state: _State, listing: Listing) -> Iterator[Entry]:

@@ -79,8 +79,12 @@ def follow(
     if not past:
         return Followed(new, origin, Changes(source.name, len(pc.unique(new["document"]))))
     changes = _changes(source.name, new, past, snapshot)
-    if past.day <= snapshot.date.toordinal():
-        new = _moved(new, past, snapshots)
+    # A snapshot that is added again is overwritten, so its pages get their ages from the one before it.
+    others = [held for held in snapshots if held.id != snapshot.id]
+    rest = earlier.filter(pc.not_equal(earlier["snapshot"], snapshot.id))
+    before = next((p for p in _pasts(rest, others, snapshot) if p.origin == origin), past)
+    if before.day <= snapshot.date.toordinal():
+        new = _moved(new, before, snapshots)
     return Followed(new, origin, changes)
 
 

@@ -41,12 +41,10 @@ class Part:
     """One for each passage, if the source has them; NaN where it lacks one."""
 
     def add(self, document: Document) -> None:
-        # Unrelated files both count their rows from 1, so a number names a document only with its title.
-        identity = f"{document.key} {document.title}" if document.key.isdigit() else document.key
         own = document.date
         period = (own.first.toordinal(), own.day.toordinal()) if own else (0, 0)
         texts = [document.text] if document.precut else list(cut(document.text))
-        self.documents.append((document.key, document.title, hashed(identity), *period))
+        self.documents.append((document.key, document.title, hashed(document.identity), *period))
         self.counts.append(len(texts))
         self.texts += texts
         for text in texts:

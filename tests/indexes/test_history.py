@@ -91,3 +91,16 @@ def test_mistakes(run, tmp_path, folder, options, cause):
     Repository(tmp_path / "empty")
     status, _, error = run("index", "add", tmp_path / folder, *options, "--index", tmp_path / "index")
     assert (status, cause in error) == (2, True)
+
+
+def test_pages_that_are_deleted_after_a_first_run_do_not_go_on_answering(tmp_path, fake_profile):
+    repository, index = Repository(tmp_path / "repo"), tmp_path / "index"
+    repository.commit("2019-01-01", {"a.md": "Leave is long.", "main.py": ""})
+    repository.commit("2020-03-01", {"b.md": "Cars are lent."})
+    factspan.add_history(index, repository.path, profile=fake_profile)
+    repository.commit("2020-04-01", {}, delete=["b.md"])
+    factspan.add_history(index, repository.path)
+    assert standing(index, "2021-01-01") == {"Leave is long.": "2019-01-01"}
+    repository.commit("2021-04-01", {}, delete=["a.md"])
+    with pytest.raises(FactspanError, match="no documents left in 2021"):
+        factspan.add_history(index, repository.path, profile=fake_profile)

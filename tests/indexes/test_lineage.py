@@ -175,3 +175,33 @@ def test_the_summary_says_what_changed(run, tmp_path, fake_profile):
     assert "Documents: 3 added, 1 changed, 1 unchanged, 2 gone." in summary
     assert f"Taken for a version of {tmp_path / 'old'}" in summary
     assert "Passed over 1, a picture: logo.png." in summary
+
+
+def test_adding_a_snapshot_twice_keeps_what_was_known_of_a_renamed_page(add, tmp_path):
+    page = "---\ndate: 2019-01-01\n---\nLeave is 25 days.\n\nIt is paid."
+    add(renewed(tmp_path / "h", {"a.md": page}), "2020-01-01")
+    for _ in range(2):
+        add(renewed(tmp_path / "h", {"b.md": page + "\n\nBikes are lent."}), "2022-01-01")
+        assert "Bikes are lent." not in standing(add.index, "2021-12-31")
+
+
+def test_rows_numbered_from_one_are_versions_only_within_a_series_of_files(add, tmp_path):
+    tables = {"hr-1.csv": "Leave is 25 days.", "it.csv": "Mail is slow.", "hr-2.csv": "Leave is 28 days."}
+    write_files(tmp_path, {name: f"id,text\n1,{text}\n" for name, text in tables.items()})
+    for year, name in enumerate(tables, 2019):
+        add(tmp_path / name, f"{year}-01-01")
+    assert list(standing(add.index, "2020-06-01").values()) == ["2019-01-01", "2020-01-01"]
+    assert list(standing(add.index, "2021-06-01").values()) == ["withdrawn", "2020-01-01", "2021-01-01"]
+
+
+def test_a_date_column_may_name_its_time_zone_in_brackets(add, tmp_path):
+    write_files(tmp_path, {"d.csv": "Text,Created,Modified (UTC)\nLeave is long.,2019-01-01,2023-01-01\n"})
+    add(tmp_path / "d.csv")
+    assert standing(add.index, "2023-01-01") == {"Leave is long.": "2023-01-01"}
+
+
+def test_a_wiki_gives_neither_comments_nor_struck_out_text(add, tmp_path):
+    body = '<p>Pay is <span style="text-decoration: line-through">9</span> 10<sup>6</sup> a year.</p>'
+    export = confluence_export({"Pay": (body, "Mar 01, 2020"), "Empty": ("", "Mar 01, 2020")}, "Jan 05, 2022")
+    add(write_files(tmp_path / "export", export))
+    assert list(standing(add.index, "2022-01-05")) == ["Pay is 10⁶ a year."]

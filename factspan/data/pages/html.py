@@ -64,7 +64,10 @@ def read(file: File, order: dates.Order | None) -> Page:
 
 def _content(soup: BeautifulSoup) -> Tag:
     mains = (found[0] for selector in _MAIN if len(found := soup.select(selector, limit=2)) == 1)
-    root = next((main for main in mains if main.get_text(strip=True)), soup)
+    # A wiki page may be empty, and what stands around it is then still not the page.
+    root = next(
+        (main for main in mains if main.get("id") == "main-content" or main.get_text(strip=True)), soup
+    )
     for element in root.select(f"{_NAVIGATION}, {_AROUND}" if root is soup else _NAVIGATION):
         if element.name not in ("html", "body"):
             element.extract()

@@ -22,6 +22,7 @@ _UNREAD = frozenset("button del head iframe noscript s script select strike styl
 """Struck-out text is among them: it is what a page used to say."""
 _PAGE_LINK = re.compile(r"#.*|(?!\w+:)[^?#]*\.(?:html?|md)(?:#.*)?", re.I)
 _MAX_COLUMNS = 1000
+_RAISED = str.maketrans("0123456789-\u2212", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 
 
 def parsed(markup: str) -> BeautifulSoup:
@@ -38,15 +39,21 @@ def outlined(root: Tag) -> Outline:
     return outline
 
 
+def _is_unread(tag: Tag) -> bool:
+    return tag.name in _UNREAD or tag.has_attr("hidden") or "line-through" in str(tag.get("style"))
+
+
 def _pieces(parent: Tag) -> Iterator[str | Tag]:
     """The text and the blocks directly inside an element, seen through inline elements."""
     for child in parent.children:
         if type(child) is NavigableString:
             yield re.sub(r"\s+", " ", child)
-        elif not isinstance(child, Tag) or child.name in _UNREAD or child.has_attr("hidden"):
+        elif not isinstance(child, Tag) or _is_unread(child):
             continue
         elif child.name == "br":
             yield "\n"
+        elif child.name == "sup" and re.fullmatch(r"[-\u2212]?\d+", child.get_text()):
+            yield child.get_text().translate(_RAISED)  # or 10 to the 6th would read as 106
         elif child.name in _BLOCKS:
             yield child
         else:
