@@ -43,7 +43,7 @@ def _java() -> Any:
 
         autoclass("io.anserini.analysis.DefaultEnglishAnalyzer")
     except ModuleNotFoundError:
-        raise FactspanError("BM25 needs Pyserini; run `pip install 'factspan[pyserini]'`.") from None
+        raise FactspanError('BM25 needs Pyserini; run `pip install ".[pyserini]"` in the clone.') from None
     except Exception as error:  # a missing or old Java raises all kinds, and bare Exception too
         raise FactspanError(
             f"BM25 needs Java 21 ({shorten(str(error), 100)}); install it, as with "
