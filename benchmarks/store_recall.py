@@ -78,7 +78,7 @@ def main(data, folder):
         return [{hit.evidence for hit in hits} for hits in retriever.retrieve(questions)]
 
     expected = contenders(reference)
-    for effort in (1, 0.016):
+    for effort in (1, 0.015):
         store.search.effort = effort
         some = [q for q, a, b in zip(questions, contenders(engine), expected, strict=True) if a != b]
         change = 100 * (right(engine, some) - right(reference, some)) / len(questions)

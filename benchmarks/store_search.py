@@ -1,9 +1,10 @@
 """The compressed search against FAISS's flat index: python benchmarks/store_search.py FOLDER [PASSAGES]
 
 The vectors have 768 dimensions, and are the sum of one of 5,000 centres and as much noise, normalised. The
-index and the exact results are kept in FOLDER: five million passages take 6 GB, and ten minutes of one core.
+index and the exact results are kept in FOLDER: five million passages take 5 GB, and seven minutes of one core.
 """
 
+import os
 import sys
 import time
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from factspan.indexes.store import Store
 from factspan.indexes.vectors import Allowed
 
 DIMENSIONS, CLUSTERS, BLOCK, QUESTIONS = 768, 5000, 5000, 200
+CLOCK = time.process_time if os.environ.get("OMP_NUM_THREADS") == "1" else time.perf_counter
+"""On one thread, processor time leaves out whatever else the machine is doing."""
 FLAT = 1_000_000
 """The flat index holds this many, and its time is scaled up: it is one pass over memory."""
 CENTRES = np.random.default_rng(0).standard_normal((CLUSTERS, DIMENSIONS), dtype=np.float32)
@@ -72,9 +75,9 @@ def timed(work, items):
     """The results, and the median milliseconds."""
     results, seconds = [], []
     for item in items:
-        began = time.perf_counter()
+        began = CLOCK()
         results.append(work(item))
-        seconds.append(time.perf_counter() - began)
+        seconds.append(CLOCK() - began)
     return results, 1000 * np.median(seconds)
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import count, pairwise
 from typing import Any
 
 import numpy as np
@@ -22,13 +22,13 @@ Bytes = NDArray[np.uint8]
 _ROWS = 4096
 """Vectors decoded at a time."""
 _CODE_BYTES = 80
-_SCANNED, _LEAST_SCANNED = 100, 200_000
+_SCANNED, _LEAST_SCANNED = 70, 150_000
 """Of n allowed passages, the first two turns scan this many times the square root of n."""
 _TURNS = 5
 _READ_COST = 200
 """Reading a vector takes as long as passing over this many codes that are not allowed."""
-_SHORTLIST = 3000
-_DEVIATIONS = 5
+_SHORTLIST = 2500
+_DEVIATIONS = 4
 """How far, in its usual errors, an estimate may fall short and still be rescored."""
 _LISTED = 1 << 15
 _SAMPLE = 1 << 17
@@ -49,7 +49,7 @@ class Exact:
         """The best of these passages, whose ids rise."""
         best, scores = np.zeros((len(questions), 0), np.int64), np.zeros((len(questions), 0), np.float32)
         for some, records in pieces(self._blocks, self._firsts, ids):
-            more = questions @ records["codes"].astype(np.float32).T * records["scale"]
+            more = _products(questions, records)
             scores = np.hstack([scores, more])
             best = np.hstack([best, np.broadcast_to(some, more.shape)])
             if scores.shape[1] > k:
@@ -62,6 +62,18 @@ class Exact:
             for found, its_scores in zip(best.tolist(), scores.tolist(), strict=True)
         ]
 
+    def scores(self, ids: Ints, question: Floats) -> Floats:
+        """One for each of these passages, in whatever order they come."""
+        order, scores = np.argsort(ids), [np.zeros(0, np.float32)]
+        scores += (
+            _products(question, records) for _, records in pieces(self._blocks, self._firsts, ids[order])
+        )
+        return np.asarray(np.concatenate(scores)[np.argsort(order)] + question @ self._blocks[0].centre)
+
+
+def _products(questions: Floats, records: NDArray[np.void]) -> Floats:
+    return np.asarray(questions @ records["codes"].astype(np.float32).T * records["scale"])
+
 
 def pieces(
     blocks: Sequence[Coded], firsts: Sequence[int], ids: Ints
@@ -69,8 +81,10 @@ def pieces(
     """Rising ids with their records, a few thousand at a time."""
     for start in range(0, len(ids), _ROWS):
         some = ids[start : start + _ROWS]
-        by_block = zip(blocks, np.split(some, np.searchsorted(some, firsts[1:])), strict=True)
-        yield some, np.concatenate([block.records(own) for block, own in by_block if len(own)])
+        edges = pairwise([0, *np.searchsorted(some, firsts[1:]).tolist(), len(some)])
+        found = [block.records(some[a:b]) for block, (a, b) in zip(blocks, edges, strict=True) if a < b]
+        # NumPy would join records field by field, which is slow.
+        yield some, np.frombuffer(b"".join(records.view(np.uint8).data for records in found), found[0].dtype)
 
 
 class Compressed:
@@ -139,15 +153,17 @@ class Compressed:
 
     def _rescored(self, question: Floats, ids: Ints, estimates: Floats, best: Found, k: int) -> Found:
         """Rescore the first, which shows how far estimates err, and then all others that have a chance."""
-        first = max(100, 2 * k)
-        [hits] = self._exact.among(np.sort(ids[:first]), question[None], first)
-        best = sorted(best + hits, key=_best_first)[:k]
+        first = max(50 if best else 250, 2 * k)
+        scores = self._exact.scores(ids[:first], question)
         if len(ids) > first:
-            scores = dict(hits)
-            errors = np.array([scores[passage] for passage in ids[:first].tolist()]) - estimates[:first]
-            hopeful = estimates[first:] + errors.mean() + _DEVIATIONS * errors.std() >= best[-1][1]
-            best += self._exact.among(np.sort(ids[first:][hopeful]), question[None], k)[0]
-        return sorted(best, key=_best_first)[:k]
+            errors = scores - estimates[:first]
+            bar = np.sort([*scores.tolist(), *(score for _, score in best)])[-k]
+            hopeful = np.count_nonzero(estimates[first:] + errors.mean() + _DEVIATIONS * errors.std() >= bar)
+            scores = np.append(scores, self._exact.scores(ids[first : first + hopeful], question))
+        top = np.argsort(-scores)[:k]
+        return sorted([*best, *zip(ids[top].tolist(), scores[top].tolist(), strict=True)], key=_best_first)[
+            :k
+        ]
 
 
 def _best_first(hit: tuple[int, float]) -> tuple[float, int]:
