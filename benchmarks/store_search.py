@@ -1,7 +1,7 @@
 """The compressed search against FAISS's flat index: python benchmarks/store_search.py FOLDER [PASSAGES]
 
 The vectors have 768 dimensions, and are the sum of one of 5,000 centres and as much noise, normalised. The
-index and the exact results are kept in FOLDER: five million passages take 5 GB, and seven minutes of one core.
+index and the exact results are kept in FOLDER: five million passages take 5 GB, and seven core-minutes.
 """
 
 import os

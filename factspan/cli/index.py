@@ -155,8 +155,12 @@ def list_snapshots(index: options.Index, json: options.Json = False) -> None:
 @app.command()
 def remove(name: Annotated[str, typer.Argument(help="The snapshot's name.")], index: options.Index) -> None:
     """Take a snapshot out, and free the passages that only it held."""
-    factspan.remove_snapshot(index, name)
-    print(f"Removed the snapshot {name}.", file=sys.stderr)
+    if factspan.remove_snapshot(index, name):
+        print(f"Removed the snapshot {name}.", file=sys.stderr)
+    else:
+        print(
+            f"Discarded only the stopped build of {name}; any snapshot of that name stays.", file=sys.stderr
+        )
 
 
 @app.command()

@@ -17,7 +17,7 @@ from factspan import dates, profiles
 from factspan.errors import FactspanError
 from factspan.indexes import cluster, lineage
 from factspan.indexes.cataloguing import BUCKET, write_catalog
-from factspan.indexes.draft import Catalogued, Progress, read_drafts, write_drafts
+from factspan.indexes.draft import Catalogued, Progress, read_drafts, unfinished, write_drafts
 from factspan.indexes.faiss_packages import require_one_faiss
 from factspan.indexes.files import Files
 from factspan.indexes.intake import BATCH, Intake
@@ -83,12 +83,17 @@ def add_snapshot(
         kept = None if replace else old
         if kept:
             _check_reuse(kept, day, names, append)
+        if kept and limit and not (kept.partial or append):
+            raise FactspanError(
+                f"--limit would cut the whole snapshot {name!r} short; give another --name, or --replace."
+            )
         held = tuple(dict.fromkeys([*(kept.sources if kept else ()), *names]))
         snapshot = Snapshot(
             id=old.id if old else max((s.id + 1 for s in manifest.snapshots), default=0),
             name=name,
             date=day,
-            appended=kept.appended if kept else append,
+            appended=(kept.appended if kept else ())
+            + (held[len(kept.sources) if kept else 0 :] if append else ()),
             partial=bool(limit or (kept and kept.partial and (append or set(held) - set(names)))),
             sources=held,
             origins=(*kept.origins, *held[len(kept.origins) :]) if kept else held,
@@ -111,23 +116,25 @@ def add_snapshot(
     )
 
 
-def remove_snapshot(index: str | Path, name: str) -> None:
-    """Take a snapshot or its unfinished build out, and free the passages that only it held."""
+def remove_snapshot(index: str | Path, name: str) -> bool:
+    """Take a snapshot out, and free the passages that only it held.
+
+    If a build of that name was stopped, only that build is discarded, and the result is False.
+    """
     folder = Path(index)
-    if not read_drafts(folder):
+    if name not in unfinished(folder):
         Manifest.read(folder)  # a missing index is reported before anything is made
     with locked(folder):
-        drafts = read_drafts(folder)
-        # A draft without shards may be that of a removal, which goes on.
-        others = [draft for draft in drafts if draft.name != name or not draft.shards]
-        write_drafts(folder, others)
-        manifest = Manifest.read(folder) if (folder / MANIFEST).exists() else None
-        if manifest and (snapshot := manifest.snapshot(name)):
-            writer = Writer(folder, manifest, name)
-            writer.draft.progress = Progress()
-            _commit(writer, [s for s in manifest.snapshots if s != snapshot], _Change(snapshot))
-        elif others == drafts:
+        if name in unfinished(folder):  # a stopped removal is not among these, and goes on
+            write_drafts(folder, [draft for draft in read_drafts(folder) if draft.name != name])
+            return False
+        manifest = Manifest.read(folder)
+        if not (snapshot := manifest.snapshot(name)):
             raise FactspanError(f"{folder} has no snapshot {name!r}; `factspan index list` shows its names.")
+        writer = Writer(folder, manifest, name)
+        writer.draft.progress = Progress()
+        _commit(writer, [s for s in manifest.snapshots if s != snapshot], _Change(snapshot))
+    return True
 
 
 def _workers(

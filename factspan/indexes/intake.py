@@ -89,7 +89,9 @@ class Intake:
                     if limit and before + counts[number] >= limit:
                         return
             if not counts[number]:
-                raise FactspanError(f'{source.name} has no documents; put one {{"text": ...}} on each line.')
+                raise FactspanError(
+                    f"{source.name} has no documents as of {self._snapshot.date}; check it and --date."
+                )
 
     def _take(self, window: Sequence[tuple[int, Part]], counts: Sequence[int]) -> None:
         writer, parts = self._writer, [part for _, part in window if part.texts]

@@ -43,20 +43,26 @@ def with_timeline(table: pa.RecordBatch, snapshots: Sequence[Snapshot], *, world
     )
     days = np.zeros(max(s.id for s in snapshots) + 1, dtype=np.int64)
     added_again = np.full((len(days), max(len(s.sources) for s in snapshots)), NEVER, dtype=np.int64)
-    whole = [s for s in snapshots if not (s.appended or s.partial)]
+    whole = [
+        (
+            s.date,
+            {origin for name, origin in zip(s.sources, s.origins, strict=True) if name not in s.appended},
+        )
+        for s in snapshots
+        if not s.partial
+    ]
     for s in snapshots:
         days[s.id] = s.date.toordinal()
         for place, name in enumerate(s.origins):
-            later = [t.date.toordinal() for t in whole if t.date > s.date and name in t.origins]
+            later = [date.toordinal() for date, origins in whole if date > s.date and name in origins]
             added_again[s.id, place] = NEVER if world else min(later, default=NEVER)
     day, withdrawn = days[snapshot], added_again[snapshot, source]
 
     dated = last > 0
     visible, revised = day.copy(), np.full_like(day, NEVER)
     if dated.any():
-        visible[dated], revised[dated] = _by_own_date(
-            *(c[dated] for c in (day, document, first, last, passage))
-        )
+        own, superseded = _by_own_date(day, document, first, last, passage)
+        visible[dated], revised[dated] = own[dated], superseded[dated]
     held_again = _next_greater(day, document)
     replaced = np.minimum.reduce([revised, held_again, withdrawn])
     if not world:  # whatever file the new version came in
@@ -68,15 +74,39 @@ def with_timeline(table: pa.RecordBatch, snapshots: Sequence[Snapshot], *, world
 
 
 def _by_own_date(day: Ints, document: Ints, first: Ints, last: Ints, passage: Ints) -> tuple[Ints, Ints]:
-    """When each occurrence becomes visible, and when a later version of its document does."""
+    """When each dated occurrence becomes visible, and when a later version of its document does.
+
+    A date is believed unless the snapshot before belies it: that snapshot, or the version in it, is no older
+    than the date, and yet held the document without this passage.
+    """
     version_seen = _least(day, document, last)
-    passage_seen = _least(day, document, last, passage)
     # "2021" means the end of 2021, unless a snapshot held the document earlier in that year.
     stated = np.where((first <= version_seen) & (version_seen < last), version_seen, last)
-    edited_silently = passage_seen > version_seen
-    return np.where(edited_silently, np.maximum(passage_seen, stated), stated), _next_greater(
-        stated, document
-    )
+
+    # A holding is a document on one snapshot's day. Those of a document have consecutive numbers.
+    order = np.lexsort((day, document))
+    begins = _changes(document[order], day[order])
+    holding = np.empty_like(day)
+    holding[order] = np.cumsum(begins) - 1
+    days = day[order][begins]
+    known = np.maximum(days, np.maximum.reduceat(stated[order], np.flatnonzero(begins)))
+    follows = ~_changes(document[order][begins])
+    known_before = np.where(follows, np.roll(known, 1), 0)
+
+    # The holding since which the document has had each passage without a break.
+    order = np.lexsort((holding, passage))
+    held = holding[order]
+    arrives = _changes(passage[order], document[order]) | (np.diff(held, prepend=0) > 1)
+    since = np.empty_like(day)
+    since[order] = held[arrives][np.cumsum(arrives) - 1]
+    visible = np.where(stated <= known_before[since], np.maximum(days[since], stated), stated)
+    passage_seen = _least(day, document, last, passage)  # a version that was seen without it belies it too
+    visible = np.where(passage_seen > version_seen, np.maximum(passage_seen, visible), visible)
+
+    believed = follows[holding] & (stated > known_before[holding])
+    succeeded = np.full(len(days), NEVER)
+    np.minimum.at(succeeded, holding[believed] - 1, stated[believed])
+    return visible, np.minimum(_next_greater(stated, holding), succeeded[holding])
 
 
 def _least(values: Ints, *keys: Ints) -> Ints:

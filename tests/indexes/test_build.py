@@ -80,6 +80,7 @@ def test_replacing_overwrites(add):
     [
         (rows(4), {"source": "other.jsonl"}, "other sources"),
         (rows(1), {}, "drop 2 of 3"),
+        (rows(1, 2, 3), {"limit": 2}, "cut the whole snapshot"),
         (rows(1, 2, 3), {"date": "2021", "name": "2020-12-31"}, "is dated 2020-12-31"),
         (rows(4), {"date": "2021", "world": True}, "private index"),
         (rows(4), {"date": "2021", "profile": "base"}, "made with the encoder fakes:WordEncoder"),

@@ -3,6 +3,7 @@
 import tempfile
 from datetime import date, timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -120,3 +121,40 @@ def test_appending_a_feed_withdraws_nothing_and_keeps_dated_versions(add):
     add([{"id": "b", "text": "Third."}], "2021-01-02", append=True)
     assert list(visible(add.index, "2019-01-01")) == ["First."]
     assert [evidence.withdrawn for evidence in visible(add.index, "2022-01-01").values()] == [False] * 3
+
+
+def current(index, as_of):
+    return {text for text, evidence in visible(index, as_of).items() if not evidence.replaced}
+
+
+@pytest.mark.parametrize("before", [None, "2020-01-01", "2018-01-01"])
+def test_a_date_that_the_snapshot_before_belies_does_not_backdate_new_text(add, before):
+    add([{"id": "page", "text": "Old.", "date": before}], "2020-06-01")
+    for day in ("2023-01-01", "2024-01-01"):
+        add([{"id": "page", "text": "New.", "date": "2019-01-01"}], day)
+    assert set(visible(add.index, "2022-12-31")) == current(add.index, "2022-12-31") == {"Old."}
+    assert current(add.index, "2023-01-01") == current(add.index, "2025-01-01") == {"New."}
+
+
+@pytest.mark.parametrize("between", ["2019-01-01", "2020-06-01"])
+def test_a_restored_version_is_current_again_from_its_snapshot(add, between):
+    for year, text, own in [
+        (2020, "Old.", "2019-01-01"),
+        (2021, "New.", between),
+        (2022, "Old.", "2019-01-01"),
+    ]:
+        add([{"id": "page", "text": text, "date": own}], f"{year}-01-01")
+    assert [current(add.index, f"{year}-02-01") for year in range(2019, 2023)] == [
+        {"Old."},
+        {"Old."},
+        {"New."},
+        {"Old."},
+    ]
+    assert current(add.index, "2020-07-01") == {"New." if between > "2020" else "Old."}
+
+
+def test_a_feed_appended_to_another_source_withdraws_nothing(add):
+    add([{"id": "a", "text": "First."}], "2020-01-01", source="feed.jsonl")
+    add([{"id": "b", "text": "Other."}], "2021-01-01")
+    add([{"id": "c", "text": "Second."}], "2021-01-01", source="feed.jsonl", append=True)
+    assert current(add.index, "2022-01-01") == {"First.", "Other.", "Second."}

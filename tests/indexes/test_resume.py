@@ -205,3 +205,21 @@ def test_an_address_without_a_cluster_is_refused_at_once(build, tmp_path, ray_on
         with pytest.raises(FactspanError, match="Cannot reach a Ray cluster"):
             build(Numbered(0, 1), "2021", ray=f"127.0.0.1:{unheard.getsockname()[1]}")
     assert not (tmp_path / "index").exists()
+
+
+def test_removing_takes_a_stopped_build_first_and_goes_on_when_stopped(
+    build, tmp_path, small_steps, monkeypatch
+):
+    index = tmp_path / "index"
+    for year in ("2020", "2021"):
+        build(Numbered(0, 100), year)
+    before = state(index)
+    with pytest.raises(KeyboardInterrupt):
+        build(Numbered(0, 600), "2021", encoder=Interrupted(300))
+    assert not factspan.remove_snapshot(index, "2021-12-31")
+    assert state(index) == before and nothing_is_left_over(index)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(writer.Writer, "commit", lambda *_: sys.exit())
+        factspan.remove_snapshot(index, "2021-12-31")
+    assert factspan.remove_snapshot(index, "2021-12-31")
+    assert [snapshot.name for snapshot in Manifest.read(index).snapshots] == ["2020-12-31"]
