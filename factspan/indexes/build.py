@@ -92,7 +92,7 @@ def add_snapshot(
             id=old.id if old else max((s.id + 1 for s in manifest.snapshots), default=0),
             name=name,
             date=day,
-            appended=(kept.appended if kept else ())
+            additions=(kept.additions if kept else ())
             + (held[len(kept.sources) if kept else 0 :] if append else ()),
             partial=bool(limit or (kept and kept.partial and (append or set(held) - set(names)))),
             sources=held,

@@ -93,7 +93,7 @@ def _pasts(earlier: pa.Table, snapshots: Sequence[Snapshot], snapshot: Snapshot)
     holdings: dict[str, list[tuple[Snapshot, int]]] = defaultdict(list)
     for held in sorted(snapshots, key=lambda held: (held.date, held.id == snapshot.id)):
         for place, origin in enumerate(held.origins):
-            if held.date <= snapshot.date and held.sources[place] not in held.appended:
+            if held.date <= snapshot.date and held.sources[place] not in held.additions:
                 holdings[origin] = [pair for pair in holdings[origin] if pair[0].date == held.date]
             if held.date <= snapshot.date or not holdings[origin]:
                 holdings[origin].append((held, place))
@@ -253,7 +253,7 @@ def _changes(name: str, new: pa.Table, past: _Past, snapshot: Snapshot) -> Chang
         added=len(now[0]) - len(both),
         changed=len(both) - unchanged,
         unchanged=unchanged,
-        gone=0 if name in snapshot.appended or snapshot.partial else len(before[0]) - len(both),
+        gone=0 if name in snapshot.additions or snapshot.partial else len(before[0]) - len(both),
         continues=None if past.name == name else past.name,
     )
 

@@ -111,7 +111,7 @@ class Snapshot(msgspec.Struct, frozen=True):
     sources: tuple[str, ...]
     origins: tuple[str, ...]
     """For each source, the name under which its contents were first added."""
-    appended: tuple[str, ...] = ()
+    additions: tuple[str, ...] = ()
     """The sources that came with --append: each adds to its earlier contents, and withdraws nothing."""
     partial: bool = False
     """Made with a limit: it holds only the beginning of its sources."""

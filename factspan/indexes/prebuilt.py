@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from factspan.data.blocks import line_blocks
 from factspan.data.documents import Document
@@ -61,7 +62,7 @@ class Prebuilt:
                 yield _Rows(end, [document for _, document in found], self._vectors(ids))
 
     @cached_property
-    def _docids(self) -> tuple[Ints, Ints]:
+    def _docids(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The ids, sorted, and the row of each."""
         try:
             ids = np.loadtxt(self._docid, np.int32, comments=None, ndmin=1)

@@ -46,7 +46,7 @@ def with_timeline(table: pa.RecordBatch, snapshots: Sequence[Snapshot], *, world
     whole = [
         (
             s.date,
-            {origin for name, origin in zip(s.sources, s.origins, strict=True) if name not in s.appended},
+            {origin for name, origin in zip(s.sources, s.origins, strict=True) if name not in s.additions},
         )
         for s in snapshots
         if not s.partial
