@@ -55,7 +55,7 @@ class Shard:
         rows, size = self._rows(ids), self._record.itemsize
         if len(rows) and (span := int(rows[-1] - rows[0] + 1)) <= _NEAR * len(rows):
             content = self._file.read_at(span * size, int(rows[0]) * size)
-            return np.frombuffer(content, f"V{size}").take(rows - rows[0]).view(self._record)
+            return np.asarray(np.frombuffer(content, f"V{size}")[rows - rows[0]].view(self._record))
         return np.frombuffer(
             b"".join(self._file.read_at(size, at) for at in (rows * size).tolist()), self._record
         )
