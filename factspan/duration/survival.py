@@ -1,4 +1,4 @@
-"""Our duration model: a frozen encoder, and a head that gives the chance of never and of each pace."""
+"""Our duration model: a lightly tuned encoder, and a head that gives the chance of never and of each pace."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ from factspan.duration.lifetime import MEANS, SCALES, Paced
 from factspan.models.network import Inputs, Network, mean_pooled
 from factspan.text import words
 
+FROZEN = 2 / 3
+"""The share of the encoder's layers that training leaves alone."""
+
 
 def survival_input(question: str, answer: str | None) -> str:
     """Case and punctuation tell the sources apart, not the facts; recent years and an answer's digits
@@ -19,7 +22,7 @@ def survival_input(question: str, answer: str | None) -> str:
     return text + " = " + re.sub(r"\d", "0", " ".join(words(answer)[:8])) if answer else text
 
 
-class SurvivalHead(torch.nn.Module):
+class Ensemble(torch.nn.Module):
     """Several small networks on one embedding. Their mean is much steadier than any one of them."""
 
     centre: torch.Tensor
@@ -27,7 +30,7 @@ class SurvivalHead(torch.nn.Module):
     smoothing: torch.Tensor
     log_means: torch.Tensor
 
-    def __init__(self, width: int, members: int = 8, hidden: int = 256, dropout: float = 0.35) -> None:
+    def __init__(self, width: int, members: int, hidden: int, dropout: float) -> None:
         super().__init__()
         nn = torch.nn
         self.members = nn.ModuleList(
@@ -57,12 +60,26 @@ class SurvivalHead(torch.nn.Module):
         return torch.cat([never, (1 - never) * paces], dim=-1), paces @ self.log_means + shift
 
 
-def embed(network: Network, questions: Sequence[str], answers: Sequence[str | None]) -> torch.Tensor:
-    def step(inputs: Inputs, _: object) -> torch.Tensor:
-        return mean_pooled(network.model(**inputs).last_hidden_state, inputs["attention_mask"])
+class SurvivalHead(torch.nn.Module):
+    """The tuned layers tell better what changes at all, but overfit how long it takes: both views count."""
 
-    texts = [survival_input(*pair) for pair in zip(questions, answers, strict=True)]
-    return torch.stack(network.run(network.tokenize(texts), step))
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.frozen = Ensemble(width, members=4, hidden=256, dropout=0.35)
+        self.tuned = Ensemble(2 * width, members=4, hidden=128, dropout=0.3)
+
+    def forward(self, embeddings: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        outputs = zip(self.frozen(embeddings.chunk(2, -1)[0]), self.tuned(embeddings), strict=True)
+        beliefs, log_medians = (torch.cat(members).mean(0) for members in outputs)
+        return beliefs, log_medians
+
+
+def embed(network: Network, inputs: Inputs) -> torch.Tensor:
+    """The means of the last frozen layer, which keeps the topic, and of the tuned top, which reads tense
+    and words such as "latest"."""
+    states = network.model(**inputs, output_hidden_states=True).hidden_states
+    both = torch.cat([states[round(FROZEN * (len(states) - 1))], states[-1]], dim=-1)
+    return mean_pooled(both, inputs["attention_mask"])
 
 
 class SurvivalModel:
@@ -75,9 +92,10 @@ class SurvivalModel:
     def predict(self, questions: Sequence[str], answers: Sequence[str | None]) -> list[Paced]:
         if not questions:
             return []
-        beliefs, log_medians = (
-            x.mean(0).double().cpu() for x in self._head(embed(self._network, questions, answers))
-        )
+        network = self._network
+        encodings = network.tokenize(list(map(survival_input, questions, answers)))
+        embeddings = torch.stack(network.run(encodings, lambda inputs, _: embed(network, inputs)))
+        beliefs, log_medians = (x.double().cpu() for x in self._head(embeddings))
         paces = beliefs[:, 1:] + 1e-12
         paces /= paces.sum(1, keepdim=True)
         return list(map(Paced, beliefs[:, 0].tolist(), paces.numpy(), log_medians.exp().tolist()))

@@ -160,7 +160,7 @@ class Engine:
     def _within(self, budget: float, firsts: Sequence[FirstStage]) -> Policy:
         if 0 < len(firsts) < _LEAST_FOR_BUDGET:  # too few to have a share: everyday questions stand in
             as_of = firsts[0].reading.question.as_of
-            firsts = self.first_stage([Question(text, as_of) for _, text in everyday_questions()[::6]])
+            firsts = self.first_stage([Question(text, as_of) for _, text in everyday_questions()[::16]])
         return Threshold.for_budget(budget, [first.trust for first in firsts])
 
 

@@ -35,10 +35,11 @@ def train_duration(
     spec = profile.duration if ours else PAPER_MODEL
     if model:
         spec = profiles.DurationSpec(model=str(Path(model).resolve()) if Path(model).is_dir() else model)
+    schedule = survival.SCHEDULE if ours else cloze.SCHEDULE
+    schedule = replace(schedule, epochs=epochs or schedule.epochs)
     if ours:
-        trained = survival.train_survival(data, spec, epochs or survival.EPOCHS, without)
+        trained = survival.train_survival(data, spec, schedule, without)
     else:
-        schedule = replace(cloze.SCHEDULE, epochs=epochs or cloze.SCHEDULE.epochs)
         trained = cloze.train_cloze(data, spec, profile, head, corpora or ["timeqa"], statements, schedule)
     trained.save(out / "duration.safetensors")
     table = {

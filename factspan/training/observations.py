@@ -163,7 +163,9 @@ def _from_everyday(_: DataPack) -> Iterator[Example]:
         if days == "never":
             yield Example(question, None, (replace(NEVER, weight=2),))
         else:
-            yield from _in_both_styles(Example(question, None, (about(float(days), weight=2),)))
+            yield from _in_both_styles(
+                Example(question, None, (replace(about(float(days), weight=2), trust=0.5),))
+            )
 
 
 def _in_both_styles(example: Example) -> Iterator[Example]:
@@ -182,7 +184,8 @@ SOURCES: dict[str, Callable[[DataPack], Iterable[Example]]] = {
     "timeqa": _from_timeqa,
     "yago11k": _from_yago,
     "dyknow": lambda data: _from_spells(timelines.dyknow(data), timelines.DYKNOW_COLLECTED, 1.0),
-    "clark": lambda data: _from_spells(timelines.clark(data, "dev"), timelines.CLARK_COLLECTED, 0.3),
+    # CLARK chose facts for having changed within three years, so it makes every kind of fact look quick.
+    "clark": lambda data: _from_spells(timelines.clark(data, "dev"), timelines.CLARK_COLLECTED, 0.1),
     "evergreenqa": _from_evergreen,
     "recencyqa": _from_recency,
     "everyday": _from_everyday,

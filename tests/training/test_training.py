@@ -38,7 +38,7 @@ def test_the_survival_model_learns_paces_and_never(tiny_profile, tmp_path, monke
     labels = {"aaaa": about(1), "bbbb": about(3000), "cccc": NEVER}
     examples = [Example(question, None, (label,)) for question, label in labels.items()]
     monkeypatch.setattr(survival, "training_examples", lambda *_: examples * 40)
-    assert run("train", "duration", "--epochs", 150, "--profile", tiny_profile, "--out", tmp_path)[0] == 0
+    assert run("train", "duration", "--epochs", 40, "--profile", tiny_profile, "--out", tmp_path)[0] == 0
     quick, slow, lasting = factspan.lifetimes(list(labels), profile=tmp_path / "profile.toml")
     assert quick.p_changed(30) > 0.9 > 0.1 > slow.p_changed(30)
     assert lasting.p_never > 0.9 > 0.1 > slow.p_never
