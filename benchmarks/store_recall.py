@@ -75,7 +75,8 @@ def main(data, folder):
     def contenders(one):
         retriever = replace(one.parts.retriever, reranker=None)
         retriever = replace(retriever, spec=structs.replace(retriever.spec, read=1000, read_margin=1e9))
-        return [{hit.evidence for hit in hits} for hits in retriever.retrieve(questions)]
+        found = retriever.shortlist(questions, retriever.search(questions))
+        return [{hit.evidence for hit in hits} for hits in found]
 
     expected = contenders(reference)
     for effort in (1, 0.015):
