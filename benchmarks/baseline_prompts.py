@@ -8,21 +8,15 @@ from factspan import profiles
 from factspan.data.pack import DataPack
 from factspan.data.sentences import answering_naturally, untokenised
 from factspan.eval.text_metrics import bleu
-from factspan.eval.verbalizer import prompted, tokenised
+from factspan.eval.verbalizer import BASELINES, TASK, prompted, tokenised
 from factspan.generation.facts import Fact
 
-TASK = "Question: {question}\nAnswer: {answer}\n"
-EXAMPLES = (
-    "Question: when did the bridge open?\nAnswer: 1932\nSentence: the bridge opened in 1932.\n\n"
-    "Question: who wrote the report?\nAnswer: the committee\nSentence: the committee wrote the report.\n\n"
-)
 PROMPTS = [
     TASK + "Write a full sentence that answers the question.",
-    TASK + "Rewrite the question and its answer as one declarative sentence.",
     "Combine the question and the answer into one statement.\n" + TASK + "Statement:",
     "Convert this question and answer into a sentence: {question} {answer}",
     'Answer "{question}" in a complete sentence, given that the answer is "{answer}".',
-    "Turn each question and its answer into a sentence.\n\n" + EXAMPLES + TASK + "Sentence:",
+    *BASELINES.values(),
 ]
 
 rows = answering_naturally(DataPack(Path(sys.argv[1])), "dev")[:120]

@@ -29,8 +29,15 @@ from factspan.generation.verbalizer import MAX_TOKENS, T5Verbalizer, passes
 from factspan.profiles import ModelSpec, Profile, build
 from factspan.progress import log
 
-BASELINE_PROMPT = "Question: {question}\nAnswer: {answer}\nWrite a full sentence that answers the question."
-"""The best on the dev split of those that benchmarks/baseline_prompts.py tries."""
+TASK = "Question: {question}\nAnswer: {answer}\n"
+BASELINES = {
+    "zero-shot": TASK + "Rewrite the question and its answer as one declarative sentence.",
+    "two-shot": "Turn each question and its answer into a sentence.\n\n"
+    "Question: when did the bridge open?\nAnswer: 1932\nSentence: the bridge opened in 1932.\n\n"
+    "Question: who wrote the report?\nAnswer: the committee\nSentence: the committee wrote the report.\n\n"
+    f"{TASK}Sentence:",
+}
+"""Prompts for the untrained model: the best of each kind on dev, by benchmarks/baseline_prompts.py."""
 _PER_SET = 100
 _TODAY = date(2021, 2, 20)
 
@@ -48,12 +55,12 @@ def evaluate_verbalizer(data: DataPack, profile: Profile, split: str, bertscore:
     outputs = {
         "verbalizer": verbalizer.sentences(facts),
         "rule": list(map(plain_sentence, facts)),
-        "prompted": prompted(profile.closed_book, BASELINE_PROMPT, facts),
+        **{name: prompted(profile.closed_book, prompt, facts) for name, prompt in BASELINES.items()},
     }
     targets = [Dated(f"{q} {answer}", When(_TODAY), tokenised(target)) for q, answer, target in rows]
     alike = {system: list(map(tokenised, texts)) for system, texts in outputs.items()}
     findings.compare("answering_naturally", targets, alike, scorer)
-    settings = {"split": split, "bertscore": bertscore, "prompt of the baseline": BASELINE_PROMPT}
+    settings = {"split": split, "bertscore": bertscore, "baselines": BASELINES}
     return findings.report("The verbalizer", setup(profile) | settings)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from difflib import get_close_matches
 
 from factspan.generation.english import ASKING, AUXILIARIES, GRAMMAR, PREPOSITIONS, is_ordinary
 from factspan.text import WORD, capitalised
@@ -85,3 +86,26 @@ def _phrases(title: str, passage: str, wanted: set[str]) -> dict[tuple[str, ...]
         if not is_ordinary(word.lower()):
             phrases.setdefault((word.lower(),), [word])
     return phrases
+
+
+def as_evidence_writes(statement: str, question: str, passage: str) -> str:
+    """Undo the capitals that the model gave to a phrase which the question and the passage have without."""
+
+    def plain(match: re.Match[str]) -> str:
+        lower = rf"\b{match[0].lower()}\b"
+        return match[0].lower() if re.search(lower, question) and re.search(lower, passage) else match[0]
+
+    return re.sub(r"(?<= )[A-Z][\w-]*(?: [A-Z][\w-]*)*", plain, statement)
+
+
+def respelled(statement: str, question: str) -> str:
+    """Mend the rare words that the model copied badly: its vocabulary lacks many accented letters."""
+    asked = {word.lower(): word for word in WORD.findall(question)}
+
+    def mended(match: re.Match[str]) -> str:
+        word = match[0].lower()
+        if word in asked or is_ordinary(word) or not word.isalpha():
+            return match[0]
+        return next((asked[near] for near in get_close_matches(word, asked, 1, 0.75)), match[0])
+
+    return WORD.sub(mended, statement)

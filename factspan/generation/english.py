@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import lemminflect
 
-from factspan.text import FUNCTION_WORDS
+from factspan.text import FUNCTION_WORDS, WORD
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -70,12 +70,22 @@ def past_forms(word: str) -> tuple[str, ...]:
     return tuple(form for lemma in lemmas for form in lemminflect.getInflection(lemma, "VBD"))
 
 
+def in_each_tense(text: str) -> list[str]:
+    """The text as it is, then with each word in turn put in the past, if it could be a verb."""
+    past = ((word, form) for word in WORD.finditer(text) for form in past_forms(word[0])[:1])
+    return [text, *(text[: word.start()] + form + text[word.end() :] for word, form in past)]
+
+
 _COURTESY = re.compile(
     r"^(?:(?:hey|hi|so|ok|please|(?:can|could) you|tell me|remind me|do you know|give me),? )+(?=\w)"
     r"|,? please$",
     re.I,
 )
 _CONTRACTED = re.compile(r"^(who|what|when|where)'?s\b( (?:been|won|got|had)\b)?", re.I)
+_FRONTED = re.compile(
+    rf"(in|from|between|during|as of)((?: (?!wh)[^\s,]+)+), ((?:\w+ )?(?:{'|'.join(sorted(ASKING))})\b.*)",
+    re.I,
+)
 _OF_ONESELF = re.compile(
     r"^((?:who|when|where|(?:what|which|how)(?: \w+){0,5}) (?:(?:do|can|should|must|may)(?= i\b)"
     r"|(?:is|are)(?= my\b)))(.*)",
@@ -84,11 +94,14 @@ _OF_ONESELF = re.compile(
 
 
 def tidied(question: str) -> str:
-    """Without courtesies, contractions or its last mark, and turned towards the one who asked."""
+    """Question word first, without courtesies or contractions, and turned towards the one who asked."""
     text = " ".join(question.replace("\u2019", "'").split()).rstrip(" ?.!")
     text = _COURTESY.sub("", text.lower() if text.isupper() else text)
     text = re.sub(r" (?=(?:'s|n't)\b)", "", text)
+    if match := _FRONTED.fullmatch(text):
+        text = f"{match[3]} {match[1].lower()}{match[2]}"
     text = _CONTRACTED.sub(lambda m: f"{m[1]} has{m[2]}" if m[2] else f"{m[1]} is", text)
+    text = re.sub(r"^(what (?:is|was) the \w+) like\b", r"\1", text, flags=re.I)
     if match := _OF_ONESELF.match(text):
         return match[1] + re.sub(r"\b[mM]y\b", "your", re.sub(r"\b(?:[iI]|me)\b(?![-.])", "you", match[2]))
     return text

@@ -11,6 +11,7 @@ from factspan.generation.english import (
     AUXILIARIES,
     BE,
     DO,
+    GRAMMAR,
     PREPOSITIONS,
     forms,
     has_form,
@@ -24,6 +25,7 @@ SLOT = "@"
 _FREE = ARTICLES | word_set("there that called located")
 _NOW = re.compile(r"\bcurrently\b|\b(?:(?:right |as of )?(?:now|today)|at the moment|at present)$")
 _KINDS = word_set("kind type sort name number")
+_SHARES = word_set("percent percentage share fraction proportion")
 _LINKS = {"how long": {"for"}, "how often": {"every"}}
 _NUMBER = {"are": "is", "were": "was", "have": "has"}
 
@@ -88,7 +90,8 @@ def _tensed(asked: list[str], said: list[str], past: bool) -> Iterator[tuple[lis
         if not past or stated:
             yield asked, None
         for i, word in enumerate(asked if past else []):
-            yield from ((words, None) for words in changed(i, past_forms(word)))
+            if i and asked[i - 1] not in {"many", "much", "which", *ARTICLES, *PREPOSITIONS}:  # not "peopled"
+                yield from ((words, None) for words in changed(i, past_forms(word)))
         return
     past = past and not _scheduled(asked, verb)
     auxiliary = asked[verb]
@@ -109,9 +112,15 @@ def _matches(said: list[str], asked: list[str], verb: int | None, answer: set[st
     fixed = [word for word in asked[len(movable) :] if word not in _FREE]
     # "The capital of what is Paris": a question word within the question stands where the answer goes.
     if not ASKING & set(movable) and (inner := [i for i, word in enumerate(fixed) if word in ASKING]):
-        phrase, spare = _opening(fixed[inner[-1] :], None)
+        rest = fixed[inner[-1] :]
+        phrase, spare = _opening(rest, None)
+        ends = not set(rest[3:4]) - PREPOSITIONS
+        if rest[0] != "how" and len(phrase) == 2 < len(rest) and ends and rest[2] not in GRAMMAR:
+            phrase, spare = rest[:3], spare | set(rest[1:3])  # "starred in what television show"
         fixed[inner[-1] : inner[-1] + len(phrase)] = []
         movable += phrase
+    if _leaves_a_stump(said[slot + 1 : slot + 2], asked, opens=slot == 0):
+        return False
     left = iter(enumerate(said))
     kept = [next((i for i, word in left if word == wanted), None) for wanted in fixed]
     if None in kept:
@@ -124,11 +133,20 @@ def _matches(said: list[str], asked: list[str], verb: int | None, answer: set[st
         elif word in BE:  # a bare phrase needs a verb, but "who killed" must not become "was killed"
             following = said[i + 1] if i + 1 < len(said) else SLOT
             wrong_tense = word != ("was" if past else "is") and not any(has_form(w, "VBD") for w in asked)
-            if BE & set(asked) or wrong_tense or (has_form(following, "VBN") and following not in _FREE):
+            second = BE & set(asked) and (verb is not None or following != SLOT or BE & set(asked[-2:]))
+            if second or wrong_tense or (has_form(following, "VBN") and following not in _FREE):
                 return False
         elif word not in _FREE:
             return False
     return all(word in spare or word in answer or word in _FREE for word in movable)
+
+
+def _leaves_a_stump(following: list[str], asked: list[str], *, opens: bool) -> bool:
+    """As in "Liberia of the following countries", where the answer replaces only part of its phrase."""
+    if asked[0] not in ("what", "which") or len(asked) < 3 or asked[1] in _SHARES:
+        return False
+    noun = asked[1] not in AUXILIARIES and not has_form(asked[1], "VB", "VBZ", "VBD")
+    return (following == ["of"] and "of" in asked[1:3]) or (opens and noun and following == asked[1:2])
 
 
 def _without_link(said: list[str], asked: list[str]) -> Iterator[list[str]]:
@@ -157,6 +175,8 @@ def _opening(asked: list[str], verb: int | None) -> tuple[list[str], set[str]]:
             spare |= set(asked[:end])
         if head in ("many", "much"):
             end += head == "many"
+        elif verb == end + 1 and asked[start] != "how":  # "which cloud provider"
+            spare.add(asked[end])
     if verb is not None:
         # "who killed Ann" keeps its verb in place; "who is the mayor" may become "the mayor is".
         end = verb + 1 if not asked[verb] or asked[verb] in AUXILIARIES else verb

@@ -8,8 +8,8 @@ from typing import Protocol
 
 from factspan.data.dated import Dated
 from factspan.dates import Precision, When, spell_duration
-from factspan.generation.casing import cased, spellings
-from factspan.generation.english import tidied
+from factspan.generation.casing import as_evidence_writes, cased, respelled, spellings
+from factspan.generation.english import in_each_tense, tidied
 from factspan.generation.facts import Fact, filled, sentence
 from factspan.generation.faithful import is_faithful
 from factspan.generation.generator import Generator
@@ -18,7 +18,7 @@ from factspan.profiles import ModelSpec
 from factspan.text import capitalised
 
 MAX_TOKENS = 64
-_BEAMS = 4
+_BEAMS = 8
 
 
 class Verbalizer(Protocol):
@@ -57,10 +57,14 @@ class T5Verbalizer:
     def drafts(self, facts: Sequence[Fact], beams: int = 1) -> list[str | None]:
         """For each fact the model's best statement that passes the check, if any does."""
         found = self.generator.candidates([self.row(fact) for fact in facts], beams, MAX_TOKENS)
-        return [
-            next((filled(text, fact.answer) for text in texts if passes(text, fact)), None)
-            for texts, fact in zip(found, facts, strict=True)
-        ]
+        if beams > 1:  # a second try may also have its tense put right by rule
+            found = [[option for text in texts for option in in_each_tense(text)] for texts in found]
+        return list(map(self._first_to_pass, found, facts))
+
+    def _first_to_pass(self, statements: Sequence[str], fact: Fact) -> str | None:
+        asked = self.asked(fact)
+        mended = (as_evidence_writes(respelled(text, asked), asked, fact.passage) for text in statements)
+        return next((filled(text, fact.answer) for text in mended if passes(text, fact)), None)
 
     def retried(self, facts: Sequence[Fact], drafts: Sequence[str | None]) -> list[str | None]:
         """Beam search is slower, so it is kept for the few that greedy search got wrong."""

@@ -19,7 +19,7 @@ from factspan.data.sentences import answering_naturally, evergreen_sentences, un
 from factspan.data.situatedqa import held_out, overlap_key, situated
 from factspan.data.timelines import timeqa, yago_names
 from factspan.dates import Precision, When
-from factspan.generation.english import GRAMMAR, classes, past_forms, tidied
+from factspan.generation.english import GRAMMAR, classes, in_each_tense, tidied
 from factspan.generation.facts import Fact
 from factspan.generation.faithful import SLOT
 from factspan.generation.generator import Generator
@@ -91,12 +91,7 @@ def _timed(example: Stated, rng: random.Random) -> tuple[Fact, str] | None:
     over = not known and rng.random() < 0.2
     fact = Fact(example.question, example.answer, as_of, known, example.title, example.passage, over)
     text = re.sub(r"(?<=^@ is the )current |currently ", "", example.statement)
-    in_the_past = [
-        text[: word.start()] + form + text[word.end() :]
-        for word in WORD.finditer(text)
-        for form in past_forms(word[0])[:1]
-    ]
-    return next(((fact, option) for option in [text, *in_the_past] if passes(option, fact)), None)
+    return next(((fact, option) for option in in_each_tense(text) if passes(option, fact)), None)
 
 
 def _cased_like(statement: str, question: str) -> str:

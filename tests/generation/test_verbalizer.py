@@ -11,7 +11,7 @@ import factspan
 from factspan import profiles
 from factspan.dates import When
 from factspan.eval import verbalizer as evaluation
-from factspan.generation.casing import cased
+from factspan.generation.casing import as_evidence_writes, cased, respelled
 from factspan.generation.english import tidied
 from factspan.generation.facts import Fact, filled, is_grounded, plain_sentence, sentence
 from factspan.generation.faithful import is_faithful
@@ -51,6 +51,9 @@ def test_the_model_is_told_the_evidences_date():
         ("how many women live in ashby", "@ women live in Ashby", True),
         ("how many women live in ashby", "@ live in Ashby", False),
         ("the wend flows into which sea", "The Wend flows into @", True),
+        ("which of the towns won", "@ of the towns won", False),
+        ("which cloud provider do we use", "We use @", True),
+        ("ann starred in what television show in 1982", "Ann starred in @ in 1982", True),
         ("population of ashby", "The population of Ashby is @", True),
     ],
 )
@@ -64,6 +67,7 @@ def test_a_statement_must_mean_what_was_asked(question, statement, faithful):
         ("who is the mayor", "@ is the mayor", "@ was the mayor"),
         ("who leads ashby", "@ leads Ashby", "@ led Ashby"),
         ("who does ann work for", "Ann works for @", "Ann worked for @"),
+        ("how many people live here", "@ people live here", "@ people lived here"),
         ("mayor of ashby", "@ is the mayor of Ashby", "@ was the mayor of Ashby"),
     ],
 )
@@ -129,7 +133,15 @@ def test_capitals_are_restored(question, title, passage, expected):
     assert cased(question, title, passage, {"uk": "UK"}) == expected
 
 
+def test_the_models_spelling_and_capitals_are_mended():
+    assert respelled("@ led Sknderbeu in Athens", "who led Skënderbeu") == "@ led Skënderbeu in Athens"
+    assert as_evidence_writes("The Night Porter is @", "the night porter", "a night porter") == (
+        "The night porter is @"
+    )
+
+
 def test_a_question_is_tidied():
+    assert tidied("From 2003 to 2004, which team won?") == "which team won from 2003 to 2004"
     assert tidied("Please tell me who's the mayor?") == "who is the mayor"
     assert tidied("how many days of leave do I get in my first year") == (
         "how many days of leave do you get in your first year"
