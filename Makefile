@@ -63,9 +63,10 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 FACTBOOK ?= ../shared/data/factbook
 PEER ?= ../shared/peer/haystack_qa.py
 DUMP ?= ../shared/data/mediawiki/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2
-bench: $(VENV)/.installed $(VENV)/peer/.installed $(VENV)/extractors/.installed
+bench: $(VENV)/.installed-dev $(VENV)/peer/.installed $(VENV)/extractors/.installed
 	$(BIN)/python benchmarks/against_haystack.py $(FACTBOOK) $(VENV)/peer/bin/python $(PEER)
 	$(BIN)/python benchmarks/factbook_stress.py $(FACTBOOK)
+	$(BIN)/python benchmarks/sixteen_clients.py $(FACTBOOK) $(VENV)/factbook-index
 	$(BIN)/python benchmarks/extraction.py "$(DUMP)" $(VENV)/extractors/bin/python $(VENV)/extractors/work
 
 $(VENV)/peer/.installed: | $(BIN)/python
