@@ -38,6 +38,9 @@ def cased(question: str, title: str, passage: str, usual: Mapping[str, str]) -> 
         merged[0] = lower[0]
     words = iter(merged)
     text = WORD.sub(lambda _: next(words), question)
+    # An address or a file's name is spelled as it was typed.
+    pairs = zip(question.split(" "), text.split(" "), strict=True)
+    text = " ".join(old if re.search(r"@|\w[./_]\w\w", old) else new for old, new in pairs)
     return re.sub(r"(?<=\bthe )us\b|\b[uU]\.[sk]\b|\bi\b(?![-.])", lambda match: match[0].upper(), text)
 
 

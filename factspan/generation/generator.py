@@ -43,6 +43,11 @@ class Generator:
         self._positions: int = getattr(network.model.config, "max_position_embeddings", 1 << 20)
         room = self._positions - self.prompt.vectors("encoder")
         network.spec = replace(spec, max_tokens=min(spec.max_tokens, room))
+        # BART's decoder starts with two tokens, and T5's with one.
+        self._start: list[int] = [
+            network.model.config.decoder_start_token_id,
+            *network.tokenize([""])[0].ids[:-1],
+        ]
         self.head: torch.nn.Module = torch.nn.Identity()
         if self.prompt.variant.endswith("linear"):
             with torch.no_grad():
@@ -71,9 +76,9 @@ class Generator:
         """The mean over the targets' tokens. The decoder reads its prompt, but never has to predict it."""
         read, predicted = [], []
         for row, target in zip(rows, self.network.tokenize([row.target for row in rows]), strict=True):
-            opening = self._opening(row)
-            read.append((opening + target.ids[:-1])[: self._positions])
-            predicted.append(([_IGNORED] * (len(opening) - 1) + target.ids)[: self._positions])
+            opening, ids = self._opening(row), target.ids[len(self._start) - 1 :]
+            read.append((opening + ids[:-1])[: self._positions])
+            predicted.append(([_IGNORED] * (len(opening) - 1) + ids)[: self._positions])
         with self._vectors_in_place(rows):
             loss: torch.Tensor = self.network.model(
                 **self._with_room(inputs),
@@ -133,8 +138,7 @@ class Generator:
         """What the decoder has read before it writes: its start token, then its prompt."""
         tokenizer, text = self.network.tokenizer, self.prompt.text("decoder", row.date)
         words: list[int] = tokenizer.encode(text, add_special_tokens=False) if text else []
-        start = self.network.model.config.decoder_start_token_id
-        return [start, *words, *[tokenizer.unk_token_id] * self.prompt.vectors("decoder")]
+        return [*self._start, *words, *[tokenizer.unk_token_id] * self.prompt.vectors("decoder")]
 
     def _with_room(self, inputs: Inputs) -> Inputs:
         """With places at the start for the encoder's vectors."""
@@ -146,5 +150,5 @@ class Generator:
         if self.prompt.vectors("encoder"):
             return inserted(self.head(dates), model.get_encoder(), 0)
         if self.prompt.vectors("decoder"):
-            return inserted(self.head(dates), model.get_decoder(), 1)
+            return inserted(self.head(dates), model.get_decoder(), len(self._start))
         return nullcontext()

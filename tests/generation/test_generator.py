@@ -75,7 +75,7 @@ def test_the_loss_is_over_the_target_alone(models, model, variant):
     network, logits = generator.network, []
     network.model.lm_head.register_forward_hook(lambda *args: logits.append(args[-1]))
     loss = generator.loss(network.pad(generator.encode(ROWS[1:])), ROWS[1:])
-    target = torch.tensor(network.tokenize([ROWS[1].target])[0].ids)
+    target = torch.tensor(network.tokenize([ROWS[1].target])[0].ids[1:])  # less its opening token
     assert logits[0].shape[1] >= len(target) + 3
     assert torch.isclose(loss, torch.nn.functional.cross_entropy(logits[0][0, -len(target) :], target))
 
