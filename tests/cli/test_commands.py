@@ -171,8 +171,8 @@ def test_the_demo(run):
     status, out, err = run("demo")
     assert (status, "google/flan-t5-base" in err) == (0, True)
     changed, later, lasting, unknown = out.split("== ")[1:]
-    assert "Theresa May is the prime minister of the United Kingdom, as of December 2018." in changed
-    assert "Boris Johnson is the prime minister of the United Kingdom, as of February 2021." in changed
-    assert "Boris Johnson was the prime minister of the United Kingdom as of February 2021." in later
+    assert "Theresa May is the Prime Minister of the United Kingdom, as of December 2018." in changed
+    assert "Boris Johnson is the Prime Minister of the United Kingdom, as of February 2021." in changed
+    assert "Boris Johnson was the Prime Minister of the United Kingdom as of February 2021." in later
     assert "Jane Austen wrote Pride and Prejudice.\n" in lasting
     assert "I don't know." in unknown
