@@ -101,12 +101,15 @@ def main(folder, passages):
         mask = np.zeros(passages, bool)
         mask[:: int(every)] = True
         allowed = Allowed.of(mask)
-        found, times[every] = timed(lambda one, a=allowed: store.search(one[None], a, 10)[0], questions)
+        # The first pass may find the vectors on disk; the second has them in memory, as the flat index does.
+        (_, cold), (found, times[every]) = (
+            timed(lambda one, a=allowed: store.search(one[None], a, 10)[0], questions) for _ in range(2)
+        )
         recall = np.mean(
             [np.isin(best, [p for p, _ in hits]) for best, hits in zip(nearest, found, strict=True)]
         )
         assert all(mask[passage] and store.evidence(passage, day) for hits in found for passage, _ in hits)
-        print(f"one in {every} allowed: recall@10 {recall:.3f}, {times[every]:.1f} ms")
+        print(f"one in {every} allowed: recall@10 {recall:.3f}, {cold:.1f} ms, then {times[every]:.1f} ms")
     grown = psutil.Process().memory_info().rss - before
     print(f"resident, mapped pages included: {grown / 1e6:.0f} MB, {grown / passages:.0f} bytes a passage")
 
