@@ -16,6 +16,7 @@ from factspan.indexes import workers, writer
 from factspan.indexes.draft import unfinished
 from factspan.indexes.manifest import Manifest
 from factspan.indexes.parsing import parse
+from fakes import write_rows
 
 PATHS = os.pathsep.join(map(str, Path(__file__).parents[1:3]))
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and limits")
@@ -197,6 +198,14 @@ def test_a_cluster_with_a_worker_killed_builds_the_same_index(build, tmp_path, r
         build(Numbered(-1, 0), "2022", "cluster", ray=ray_address)
     build(Numbered(0, 700), "2021")
     assert state(tmp_path / "cluster") == state(tmp_path / "index")
+
+
+@posix
+def test_the_command_builds_on_a_cluster(run, tmp_path, fake_profile, ray_address):
+    source = write_rows(tmp_path / "rows.jsonl", [{"text": "The mayor of Ashby is Ann Old.", "date": "2020"}])
+    index = ("--index", tmp_path / "index")
+    assert run("index", "add", source, *index, "--ray", ray_address, "--profile", fake_profile)[0] == 0
+    assert "Ann Old" in run("ask", "who is the mayor of ashby", *index)[1]
 
 
 def test_an_address_without_a_cluster_is_refused_at_once(build, tmp_path, ray_on_loopback):
