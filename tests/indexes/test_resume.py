@@ -182,7 +182,9 @@ def ray_address(ray_on_loopback):
 
 
 @posix
-def test_a_cluster_with_a_worker_killed_builds_the_same_index(build, tmp_path, ray_address):
+def test_a_cluster_with_a_worker_killed_builds_the_same_index(
+    build, tmp_path, ray_address, run, fake_profile
+):
     mark = tmp_path / "killed"
 
     class KilledOnce(NumberEncoder):
@@ -199,11 +201,8 @@ def test_a_cluster_with_a_worker_killed_builds_the_same_index(build, tmp_path, r
     build(Numbered(0, 700), "2021")
     assert state(tmp_path / "cluster") == state(tmp_path / "index")
 
-
-@posix
-def test_the_command_builds_on_a_cluster(run, tmp_path, fake_profile, ray_address):
     source = write_rows(tmp_path / "rows.jsonl", [{"text": "The mayor of Ashby is Ann Old.", "date": "2020"}])
-    index = ("--index", tmp_path / "index")
+    index = ("--index", tmp_path / "by-command")
     assert run("index", "add", source, *index, "--ray", ray_address, "--profile", fake_profile)[0] == 0
     assert "Ann Old" in run("ask", "who is the mayor of ashby", *index)[1]
 
