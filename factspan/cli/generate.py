@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
 from factspan import dates
-from factspan.cli import options
+from factspan.cli import display, options
 from factspan.errors import FactspanError
 from factspan.progress import in_batches
 from factspan.text import clean, one_line
@@ -55,4 +54,7 @@ def generate(
     for batch in in_batches(rows, "Generating", "rows"):
         for row, output in zip(batch, generator.generate(batch, beams, max_tokens), strict=True):
             fields = {"source": row.source, "date": row.date.isoformat(), "output": output}
-            print(msgspec.json.encode(fields).decode() if json else one_line(output), flush=True)
+            if json:
+                display.print_json(fields)
+            else:
+                print(one_line(output), flush=True)
