@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 WORD = re.compile(r"\w+")
 FUNCTION_WORDS = frozenset(
@@ -59,6 +59,17 @@ def recase(text: str, source: str) -> str:
     lower = {word for word in seen if word.islower()} | FUNCTION_WORDS
     cased = {word.lower(): word for word in reversed(seen) if word.lower() not in lower}
     return WORD.sub(lambda word: cased.get(word[0], word[0]), text)
+
+
+def packed(pieces: Iterable[str], size: int) -> Iterator[str]:
+    """The pieces in order, joined into as few texts of up to `size` characters as they allow."""
+    text = ""
+    for piece in pieces:
+        if text and len(text) + len(piece) >= size:
+            yield text
+            text = ""
+        text = f"{text} {piece}" if text else piece
+    yield text
 
 
 def capitalised(text: str) -> str:

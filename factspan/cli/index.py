@@ -63,9 +63,7 @@ def add(
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Stop after about this many passages, as a trial.")
     ] = None,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Parse and encode on a Ray cluster.")
-    ] = None,
+    ray: options.Ray = None,
     profile: options.Profile = None,
 ) -> None:
     """Add sources as one snapshot, making the index if there is none."""

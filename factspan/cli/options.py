@@ -42,6 +42,9 @@ Rerank = Annotated[
 Backend = Annotated[
     str | None, typer.Option("--backend", metavar="NAME", help=f"How to search: {', '.join(BACKENDS)}.")
 ]
+Ray = Annotated[
+    str | None, typer.Option("--ray", metavar="ADDRESS", help="Parse and encode on a Ray cluster.")
+]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
 Data = Annotated[
     Path | None, typer.Option("--data", metavar="DIR", help="The public data sets; downloaded if not given.")

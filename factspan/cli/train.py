@@ -155,8 +155,8 @@ def generator(
         read_dated(path, targets=True, date_order=date_order) if path else [] for path in (rows, dev)
     )
     base: profiles.ModelSpec = profiles.load(profile).verbalizer
-    if model:  # a folder is kept by its full path, so that the checkpoint works from anywhere
-        base = profiles.ModelSpec(model=str(Path(model).resolve()) if Path(model).is_dir() else model)
+    if model:
+        base = profiles.ModelSpec(model=profiles.model_name(model))
     spec = profiles.ModelSpec(model=base.model, revision=base.revision, max_tokens=source_tokens)
     rate = learning_rate or (1e-3 if lora else 1e-4)
     out.mkdir(parents=True, exist_ok=True)

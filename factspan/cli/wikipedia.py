@@ -31,9 +31,7 @@ def wikipedia(
     encode: Annotated[
         bool, typer.Option("--encode", help="Encode 2018 here, even if the profile names ready-made vectors.")
     ] = False,
-    ray: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Parse and encode on a Ray cluster.")
-    ] = None,
+    ray: options.Ray = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only state the download, disk and time.")
     ] = False,

@@ -6,7 +6,6 @@ Sources that continue one another share an origin, and in a private index each w
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -20,6 +19,7 @@ import pyarrow.compute as pc
 
 from factspan.indexes.files import Files
 from factspan.indexes.manifest import Snapshot
+from factspan.indexes.parsing import hashed
 from factspan.indexes.sources import Source
 from factspan.indexes.vectors import Ints, Mask
 
@@ -79,10 +79,11 @@ def follow(
     if not past:
         return Followed(new, origin, Changes(source.name, len(pc.unique(new["document"]))))
     changes = _changes(source.name, new, past, snapshot)
-    # A snapshot that is added again is overwritten, so its pages get their ages from the one before it.
+    before = past
     others = [held for held in snapshots if held.id != snapshot.id]
-    rest = earlier.filter(pc.not_equal(earlier["snapshot"], snapshot.id))
-    before = next((p for p in _pasts(rest, others, snapshot) if p.origin == origin), past)
+    if len(others) < len(snapshots):  # it is being overwritten, so its pages' ages come from the one before
+        rest = earlier.filter(pc.not_equal(earlier["snapshot"], snapshot.id))
+        before = next((p for p in _pasts(rest, others, snapshot) if p.origin == origin), past)
     if before.day <= snapshot.date.toordinal():
         new = _moved(new, before, snapshots)
     return Followed(new, origin, changes)
@@ -178,9 +179,7 @@ def _identified(
                 known |= {row["key"]: row["document"] for row in found}
             elif not past:
                 known |= {row["key"]: row["document"] for row in found if (row["key"], row["text"]) in pairs}
-    salt = int.from_bytes(
-        hashlib.blake2b(origin.encode(errors="replace"), digest_size=8).digest(), signed=True
-    )
+    salt = hashed(origin)
     documents = zip(new["key"].to_pylist(), new["document"].to_pylist(), strict=True)
     return _with(
         new, document=[known.get(key, own ^ salt) if key in pages else own for key, own in documents]

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from factspan.text import packed
+
 MAX_CHARACTERS = 700
 """About 110 words of English, without the headings."""
 _HEADING_CHARACTERS = 80
@@ -24,7 +26,8 @@ def cut(text: str) -> Iterator[str]:
     for headings, body in _sections(text):
         context = "".join(f"{heading.removesuffix(':')}: " for heading in headings)
         for paragraph in _paragraphs(body):
-            yield from (context + passage for passage in _packed(paragraph))
+            pieces = (piece for sentence in sentences(paragraph) for piece in _wrapped(sentence))
+            yield from (context + passage for passage in packed(pieces, MAX_CHARACTERS))
 
 
 def _sections(text: str) -> Iterator[tuple[list[str], str]]:
@@ -57,17 +60,6 @@ def _paragraphs(text: str) -> Iterator[str]:
             yield paragraph
     if heading:
         yield heading
-
-
-def _packed(paragraph: str) -> Iterator[str]:
-    passage = ""
-    for sentence in sentences(paragraph):
-        for piece in _wrapped(sentence):
-            if passage and len(passage) + len(piece) >= MAX_CHARACTERS:
-                yield passage
-                passage = ""
-            passage = f"{passage} {piece}" if passage else piece
-    yield passage
 
 
 def _wrapped(sentence: str) -> list[str]:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from factspan.indexes.manifest import File, ShardEntry, new_file, require_sound, write_file
-from factspan.indexes.tables import Batches, gathered, map_bytes, map_table, write_batches
+from factspan.indexes.tables import Batches, gathered, map_table, write_batches
 from factspan.indexes.vectors import Floats, Ints, Mask, record
 
 Digests = NDArray[np.uint64]
@@ -41,15 +41,6 @@ class Shard:
         self._record = record(len(self.centre))
         self._texts = Batches(self.path)
         self._file = pa.OSFile(str(entry.vectors.path(folder)))
-        self._mapped = np.frombuffer(map_bytes(entry.vectors.path(folder)), self._record)
-
-    @property
-    def codes(self) -> NDArray[np.int8]:
-        return np.asarray(self._mapped["codes"])
-
-    @property
-    def scales(self) -> Floats:
-        return np.asarray(self._mapped["scale"])
 
     def records(self, ids: Ints) -> NDArray[np.void]:
         rows, size = self._rows(ids), self._record.itemsize

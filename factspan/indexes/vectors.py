@@ -23,12 +23,6 @@ class Coded(Protocol):
     def ids(self) -> Ints: ...
 
     @property
-    def codes(self) -> NDArray[np.int8]: ...
-
-    @property
-    def scales(self) -> Floats: ...
-
-    @property
     def centre(self) -> Floats:
         """The same throughout an index. Encoders' vectors share a large part, which would waste the bits."""
 
@@ -64,14 +58,6 @@ class Block:
     @classmethod
     def of(cls, ids: Ints, vectors: Floats, centre: Floats) -> Block:
         return cls(ids, centre, quantised(vectors, centre))
-
-    @property
-    def codes(self) -> NDArray[np.int8]:
-        return np.asarray(self.whole["codes"])
-
-    @property
-    def scales(self) -> Floats:
-        return np.asarray(self.whole["scale"])
 
     def records(self, ids: Ints) -> NDArray[np.void]:
         return self.whole[np.searchsorted(self.ids, ids)]

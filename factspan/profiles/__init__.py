@@ -172,6 +172,11 @@ def _tables(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
     return tables
 
 
+def model_name(given: str) -> str:
+    """A model named on the command line. A folder gets its full path, so that it is found from anywhere."""
+    return str(_anchored("model", given, Path()))
+
+
 def _anchored(key: str, value: object, folder: Path) -> object:
     """Files are named relative to the profile that names them."""
     if not value or not isinstance(value, str):

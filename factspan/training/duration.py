@@ -34,7 +34,7 @@ def train_duration(
         raise FactspanError("--on is for the paper's heads and --without for the survival head; drop one.")
     spec = profile.duration if ours else PAPER_MODEL
     if model:
-        spec = profiles.DurationSpec(model=str(Path(model).resolve()) if Path(model).is_dir() else model)
+        spec = profiles.DurationSpec(model=profiles.model_name(model))
     schedule = survival.SCHEDULE if ours else cloze.SCHEDULE
     schedule = replace(schedule, epochs=epochs or schedule.epochs)
     if ours:

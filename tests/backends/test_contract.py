@@ -105,7 +105,9 @@ class Corpus:
         self.ids = 5 + np.cumsum(random.integers(1, 4, rows))
         parts = [part for part in np.split(np.arange(rows), [1, max(1, rows // 10)]) if len(part)]
         self.blocks = [Block.of(self.ids[part], vectors[part], self.centre) for part in parts]
-        self.stored = np.concatenate([b.centre + b.codes * b.scales[:, None] for b in self.blocks])
+        self.stored = np.concatenate(
+            [b.centre + b.whole["codes"] * b.whole["scale"][:, None] for b in self.blocks]
+        )
         self.search = cache(lambda backend: BACKENDS[backend](self.blocks))
 
     def allow(self, rows):

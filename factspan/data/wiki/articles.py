@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -14,7 +14,7 @@ from factspan.data.wiki.markup import BOX, Markup, without_notes
 from factspan.data.wiki.plain import BREAK, plain, sentence
 from factspan.data.wiki.tables import Table
 from factspan.data.wiki.templates import Call
-from factspan.text import clean
+from factspan.text import clean, packed
 
 _FACT_CHARACTERS = 300
 _ROW_CHARACTERS = 600
@@ -54,7 +54,7 @@ class Article:
                     continue
                 lead = f"{caption}: " if caption else ""
                 size = (_FACT_CHARACTERS if kind == "fact" else _ROW_CHARACTERS) - len(lead)
-                yield from ((lead + group).lstrip("# ") for group in _grouped(map(sentence, texts), size))
+                yield from ((lead + group).lstrip("# ") for group in packed(map(sentence, texts), size))
 
     def prose(self) -> list[str]:
         return [block.text for block in self.blocks if block.kind == "prose"]
@@ -100,16 +100,6 @@ def _rows(tables: list[Table], heading: str, count: int) -> Iterator[Block]:
     for _ in range(count):
         table = tables.pop()
         yield from (Block("row", heading, row, table.caption) for row in table.sentences())
-
-
-def _grouped(sentences: Iterable[str], size: int) -> Iterator[str]:
-    group = ""
-    for text in sentences:
-        if group and len(group) + len(text) >= size:
-            yield group
-            group = ""
-        group = f"{group} {text}" if group else text
-    yield group
 
 
 def documents(title: str, wikitext: str, day: date, words: int) -> Iterator[Document]:
