@@ -39,7 +39,8 @@ def nearest_class(days: float) -> int:
 
 def tokenize_clozes(network: Network, clozes: Sequence[str]) -> list[Encoding]:
     """Each blank becomes two masks, for a value and a unit. Words far from it are cut off."""
-    mask = network.tokenizer.mask_token
+    assert network.tokenizer.mask is not None
+    mask = network.tokenizer.decode([network.tokenizer.mask], control_tokens=True)
     texts = []
     for cloze in clozes:
         before, _, after = cloze.replace(mask, " ").partition(BLANK)

@@ -12,7 +12,8 @@ from factspan.duration.survival import SurvivalHead, SurvivalModel
 from factspan.errors import FactspanError, choice
 from factspan.generation.statements import by_rule
 from factspan.generation.verbalizer import T5Verbalizer
-from factspan.models.network import Network, device
+from factspan.models.hardware import device
+from factspan.models.network import Network
 
 
 class DurationModel(Protocol):
@@ -24,12 +25,12 @@ def load_duration(profile: profiles.Profile) -> DurationModel:
 
 
 def new_head(kind: str, network: Network) -> SurvivalHead | ClozeHead:
-    width = network.model.config.hidden_size
+    width = network.config["hidden_size"]
     if kind == "survival":
         return SurvivalHead(width).to(device())
-    if network.tokenizer.mask_token_id is None:
+    if network.tokenizer.mask is None:
         raise FactspanError(f"{network.spec.model} has no mask token; name a masked language model.")
-    return ClozeHead(width, network.tokenizer.mask_token_id, classify=kind == "classification").to(device())
+    return ClozeHead(width, network.tokenizer.mask, classify=kind == "classification").to(device())
 
 
 def statement_maker(way: str, profile: profiles.Profile) -> Statements:

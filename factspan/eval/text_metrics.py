@@ -10,7 +10,7 @@ import numpy as np
 
 from factspan.errors import FactspanError
 from factspan.eval.metrics import SEED, Array, Estimate, estimate
-from factspan.models.network import device
+from factspan.models.hardware import device
 
 TRIALS = 10_000
 

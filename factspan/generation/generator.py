@@ -16,7 +16,9 @@ from factspan.data.dated import Dated
 from factspan.errors import FactspanError
 from factspan.generation.prompts import LinearPrompt, TimePrompt, inserted
 from factspan.models.adapters import read_metadata
-from factspan.models.network import Inputs, Network, device, padded
+from factspan.models.decoding import search, start
+from factspan.models.hardware import device
+from factspan.models.network import Inputs, Network, padded
 from factspan.profiles import ModelSpec
 
 WEIGHTS = "generator.safetensors"
@@ -36,22 +38,25 @@ def checkpoint_spec(checkpoint: Path) -> ModelSpec:
 class Generator:
     def __init__(self, spec: ModelSpec, prompt: TimePrompt | None = None, *, training: bool = False) -> None:
         """Without a `prompt`, it has the one that its weights were trained with."""
-        self.network = network = Network("AutoModelForSeq2SeqLM", spec, training=training)
-        kept = {name: network.metadata[name] for name in ("variant", "template") if name in network.metadata}
-        self.prompt = prompt or TimePrompt(**kept)
+        kept = read_metadata(Path(spec.weights)) if spec.weights and not training else {}
+        self.prompt = prompt or TimePrompt(
+            **{key: kept[key] for key in ("variant", "template") if key in kept}
+        )
+        linear = self.prompt.variant.endswith("linear")
+        self.network = network = Network("AutoModelForSeq2SeqLM", spec, training=training, hooks=linear)
         # BART has only so many positions, and the prompt takes some.
-        self._positions: int = getattr(network.model.config, "max_position_embeddings", 1 << 20)
+        self._positions: int = network.config.get("max_position_embeddings", 1 << 20)
         room = self._positions - self.prompt.vectors("encoder")
         network.spec = replace(spec, max_tokens=min(spec.max_tokens, room))
         # BART's decoder starts with two tokens, and T5's with one.
         self._start: list[int] = [
-            network.model.config.decoder_start_token_id,
+            network.config["decoder_start_token_id"],
             *network.tokenize([""])[0].ids[:-1],
         ]
         self.head: torch.nn.Module = torch.nn.Identity()
-        if self.prompt.variant.endswith("linear"):
+        if linear:
             with torch.no_grad():
-                sample = torch.arange(min(network.model.config.vocab_size, 4096), device=device())
+                sample = torch.arange(min(network.config["vocab_size"], 4096), device=device())
                 self.head = LinearPrompt(network.model.get_encoder().embed_tokens(sample)).to(device())
             if network.trained:
                 self.head.load_state_dict(network.trained.part("head"))
@@ -82,7 +87,7 @@ class Generator:
         with self._vectors_in_place(rows):
             loss: torch.Tensor = self.network.model(
                 **self._with_room(inputs),
-                decoder_input_ids=padded(read, self.network.tokenizer.pad_token_id),
+                decoder_input_ids=padded(read, self.network.tokenizer.pad),
                 labels=padded(predicted, _IGNORED),
                 use_cache=False,
             ).loss
@@ -108,37 +113,24 @@ class Generator:
         found: dict[int, list[str]] = {}
         for positions in groups.values():
             group = [rows[i] for i in positions]
-            search = partial(self._search, group, beams, max_tokens)
-            found.update(zip(positions, self.network.run(self.encode(group), search, done=done), strict=True))
+            step = partial(self._search, group, beams, max_tokens)
+            found.update(zip(positions, self.network.run(self.encode(group), step, done=done), strict=True))
         return [found[i] for i in range(len(rows))]
 
     def _search(
         self, group: Sequence[Dated], beams: int, max_tokens: int, inputs: Inputs, batch: list[int]
     ) -> list[list[str]]:
         rows = [group[i] for i in batch]
-        openings = torch.tensor([self._opening(row) for row in rows], device=device())
+        openings, tokenizer = [self._opening(row) for row in rows], self.network.tokenizer
+        most = min(max_tokens, self._positions - len(openings[0]))
         with self._vectors_in_place(rows):
-            ids = self.network.model.generate(
-                **self._with_room(inputs),
-                decoder_input_ids=openings,
-                num_beams=beams,
-                num_return_sequences=beams,
-                max_new_tokens=min(max_tokens, self._positions - openings.shape[1]),
-                # A pretrained summariser's settings would force a length, or forbid the prompt's date.
-                min_length=0,
-                no_repeat_ngram_size=0,
-                length_penalty=1.0,
-                do_sample=False,
-                use_cache=True,
-            )
-        texts = self.network.tokenizer.batch_decode(ids[:, openings.shape[1] :], skip_special_tokens=True)
-        return [[text.strip() for text in texts[i : i + beams]] for i in range(0, len(texts), beams)]
+            found = search(start(self.network, self._with_room(inputs)), openings, tokenizer.end, most, beams)
+        return [[tokenizer.decode(path.tokens) for path in paths] for paths in found]
 
     def _opening(self, row: Dated) -> list[int]:
         """What the decoder has read before it writes: its start token, then its prompt."""
         tokenizer, text = self.network.tokenizer, self.prompt.text("decoder", row.date)
-        words: list[int] = tokenizer.encode(text, add_special_tokens=False) if text else []
-        return [*self._start, *words, *[tokenizer.unk_token_id] * self.prompt.vectors("decoder")]
+        return [*self._start, *tokenizer.bare(text), *[tokenizer.unknown] * self.prompt.vectors("decoder")]
 
     def _with_room(self, inputs: Inputs) -> Inputs:
         """With places at the start for the encoder's vectors."""

@@ -65,10 +65,7 @@ class LinearPrompt(torch.nn.Module):
 
 @contextmanager
 def inserted(vectors: torch.Tensor, stack: Any, start: int) -> Iterator[None]:
-    """Have an encoder or a decoder read these vectors in place of its tokens from `start` on.
-
-    `generate` takes no embeddings for the decoder, so they go in through a hook.
-    """
+    """Have an encoder or a decoder read these vectors in place of its tokens from `start` on."""
     end = start + vectors.shape[1]
 
     def swap(_: object, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]] | None:
@@ -76,8 +73,7 @@ def inserted(vectors: torch.Tensor, stack: Any, start: int) -> Iterator[None]:
         if ids.shape[1] < end:  # a later step of decoding, which has the prompt in its cache
             return None
         tokens = stack.embed_tokens(ids)
-        per_beam = vectors.repeat_interleave(len(ids) // len(vectors), 0).to(tokens.dtype)
-        embeddings = torch.cat([tokens[:, :start], per_beam, tokens[:, end:]], 1)
+        embeddings = torch.cat([tokens[:, :start], vectors.to(tokens.dtype), tokens[:, end:]], 1)
         return args, {**kwargs, "input_ids": None, "inputs_embeds": embeddings}
 
     with stack.register_forward_pre_hook(swap, with_kwargs=True):

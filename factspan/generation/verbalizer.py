@@ -37,7 +37,7 @@ def source(fact: Fact, question: str, *, recase: bool = True, age: bool = True) 
 class T5Verbalizer:
     def __init__(self, spec: ModelSpec, generator: Generator | None = None) -> None:
         self.generator = generator or Generator(spec)
-        self._spellings = spellings(self.generator.network.tokenizer.get_vocab())
+        self._spellings = spellings(self.generator.network.tokenizer.pieces())
 
     def sentences(self, facts: Sequence[Fact]) -> list[str]:
         return list(map(sentence, self._statements(facts), facts))

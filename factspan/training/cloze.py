@@ -23,7 +23,8 @@ from factspan.duration.cloze import (
 from factspan.duration.predictors import new_head, statement_maker
 from factspan.errors import choice
 from factspan.models.adapters import Trained
-from factspan.models.network import Inputs, Network, device
+from factspan.models.hardware import device
+from factspan.models.network import Inputs, Network
 from factspan.profiles import DurationSpec, Profile
 from factspan.training.loop import Schedule, fit, mixed_precision
 

@@ -12,7 +12,8 @@ from tokenizers import Encoding
 
 from factspan.errors import FactspanError
 from factspan.models.adapters import Trained
-from factspan.models.network import Inputs, Network, device, precision
+from factspan.models.hardware import device, precision
+from factspan.models.network import Inputs, Network
 from factspan.progress import bar, log
 
 Loss = Callable[[Inputs, list[int]], torch.Tensor]

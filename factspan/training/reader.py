@@ -16,7 +16,8 @@ from factspan.data.natural_questions import Gold, free_gold_passages
 from factspan.data.pack import DataPack
 from factspan.indexes.public import gold_passage_index
 from factspan.models.encoder import titled
-from factspan.models.network import Inputs, Network, device
+from factspan.models.hardware import device
+from factspan.models.network import Inputs, Network
 from factspan.qa.reader import as_written
 from factspan.router.parts import Parts
 from factspan.training.loop import Schedule, fit, mixed_precision

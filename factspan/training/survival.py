@@ -15,7 +15,8 @@ from factspan.data.pack import DataPack
 from factspan.duration.predictors import new_head
 from factspan.duration.survival import FROZEN, Ensemble, SurvivalHead, embed, survival_input
 from factspan.models.adapters import Trained
-from factspan.models.network import Inputs, Network, device
+from factspan.models.hardware import device
+from factspan.models.network import Inputs, Network
 from factspan.profiles import ModelSpec
 from factspan.progress import bar, in_batches
 from factspan.training.loop import Schedule, fit, mixed_precision

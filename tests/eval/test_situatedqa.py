@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from factspan import profiles
-from factspan.models.decoding import greedy
-from factspan.models.network import Network
+from factspan.qa.closed_book import T5
 from fakes import write_rows
 
 QUESTION = "who is the mayor of ashby"
@@ -85,9 +84,9 @@ def test_make_reproduce_on_tiny_checkpoints(data_folder, tiny_paper_profile, tmp
         (data / path.relative_to(data_folder)).parent.mkdir(parents=True, exist_ok=True)
         write_rows(data / path.relative_to(data_folder), lines(path)[:30])
     # Random models are right only when every passage and label is what they say.
-    t5 = Network("AutoModelForSeq2SeqLM", profiles.load(tiny_paper_profile).closed_book)
+    t5 = T5(profiles.load(tiny_paper_profile).closed_book)
     asked = [f"who is number {n}" for n in range(80)]
-    said = [output.text for output in greedy(t5, asked, 12)]
+    said = [guess.answer for guess in t5.answer(asked)]
     (data / "nq_open").mkdir()
     recalled = [
         {"question": q, "answer": [a if n % 2 else "no"]}

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from factspan import FactspanError, profiles
-from factspan.models.decoding import greedy
 from factspan.models.encoder import DprEncoder, MeanEncoder
 from factspan.models.network import Network, by_length
 from fakes import WordEncoder
@@ -34,19 +32,7 @@ def test_an_encoder_keeps_order_whatever_the_batch(make, tiny_profile, tiny_pape
 
 def test_control_tokens_in_text_stay_text(tiny_profile):
     network = Network("AutoModel", profiles.load(tiny_profile).encoder)
-    assert network.tokenize(["a [SEP] b"])[0].ids.count(network.tokenizer.sep_token_id) == 1
-
-
-@pytest.mark.real
-def test_greedy_equals_generate_as_rows_drop_out():
-    spec = profiles.load().verbalizer
-    network = Network("AutoModelForSeq2SeqLM", spec, training=True)  # float32, so that ties cannot differ
-    prompts = ["Is ice cold?", "Translate to German: The house is small and very old.", "Name a colour."]
-    with torch.no_grad():
-        ids = network.model.generate(**network.pad(network.tokenize(prompts)), max_new_tokens=20)
-    outputs = greedy(network, prompts, 20)
-    assert [o.text for o in outputs] == network.tokenizer.batch_decode(ids, skip_special_tokens=True)
-    assert len({len(output.log_probs) for output in outputs}) > 1
+    assert network.tokenize(["a [SEP] b"])[0].ids.count(network.tokenizer.end) == 1
 
 
 def test_weights_for_another_model_are_refused(tiny_profile):

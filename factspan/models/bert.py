@@ -1,0 +1,103 @@
+"""BERT, RoBERTa and DPR for inference, called and answering as transformers' models do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from factspan.models.checkpoint import Weights
+from factspan.models.hardware import precision
+from factspan.models.layers import ACTIVATIONS, Embedding, Linear, attend, in_heads, padding_bias, placed
+
+Config = Mapping[str, Any]
+_ROBERTAS = ("roberta", "xlm-roberta")
+_READ_FIRST_TOKEN = ("AutoModelForSequenceClassification", "DPRQuestionEncoder", "DPRContextEncoder")
+
+
+def _norm(weights: Weights, name: str, config: Config) -> Callable[[Tensor], Tensor]:
+    scale, shift = placed(weights[f"{name}.LayerNorm.weight"]), placed(weights[f"{name}.LayerNorm.bias"])
+    return partial(
+        torch.layer_norm, normalized_shape=scale.shape, weight=scale, bias=shift, eps=config["layer_norm_eps"]
+    )
+
+
+class _Layer:
+    def __init__(self, weights: Weights, name: str, config: Config) -> None:
+        self._heads = config["num_attention_heads"]
+        self._project = Linear(weights, *(f"{name}.attention.self.{n}" for n in ("query", "key", "value")))
+        self._mix = Linear(weights, f"{name}.attention.output.dense")
+        self._norm_mixed = _norm(weights, f"{name}.attention.output", config)
+        self._widen = Linear(weights, f"{name}.intermediate.dense", activation=config["hidden_act"])
+        self._narrow = Linear(weights, f"{name}.output.dense")
+        self._norm = _norm(weights, f"{name}.output", config)
+
+    def __call__(self, x: Tensor, bias: Tensor, wanted: slice) -> Tensor:
+        """The next states of the `wanted` tokens."""
+        queries, keys, values = in_heads(self._project(x), 3, self._heads)
+        attended = attend(queries[:, :, wanted], keys, values, bias, queries.shape[-1] ** -0.5)
+        x = self._norm_mixed(self._mix(attended).add_(x[:, wanted]))
+        return self._norm(self._narrow(self._widen(x)).add_(x))
+
+
+class Bert:
+    @staticmethod
+    def fits(config: Config) -> bool:
+        return (
+            config["model_type"] in ("bert", "dpr", *_ROBERTAS)
+            and config["hidden_act"] in ACTIVATIONS
+            and config.get("position_embedding_type", "absolute") == "absolute"
+            and not (config.get("is_decoder") or config.get("projection_dim"))
+        )
+
+    def __init__(self, architecture: str, weights: Weights, config: Config) -> None:
+        self._words, self._places, self._types = (
+            Embedding(weights[f"embeddings.{kind}_embeddings.weight"])
+            for kind in ("word", "position", "token_type")
+        )
+        self._norm = _norm(weights, "embeddings", config)
+        self._layers = [
+            _Layer(weights, f"encoder.layer.{n}", config) for n in range(config["num_hidden_layers"])
+        ]
+        roberta = config["model_type"] in _ROBERTAS
+        self._first_place = config["pad_token_id"] + 1 if roberta else 0
+        # Where only the first token is read, the last layer leaves out the others.
+        self._last_wanted = slice(1 if architecture in _READ_FIRST_TOKEN else None)
+        self._spans = self._relevance = self._classes = None
+        if architecture in ("AutoModelForQuestionAnswering", "DPRReader"):
+            self._spans = Linear(weights, "qa_outputs")
+        if architecture == "DPRReader":
+            self._relevance = Linear(weights, "qa_classifier")
+        if architecture == "AutoModelForSequenceClassification":
+            names = ("classifier.dense", "classifier.out_proj") if roberta else ("pooler.dense", "classifier")
+            self._classes = [Linear(weights, name) for name in names]
+
+    def __call__(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        token_type_ids: Tensor | None = None,
+        output_hidden_states: bool = False,
+    ) -> SimpleNamespace:
+        places = torch.arange(input_ids.shape[1], device=input_ids.device) + self._first_place
+        types = torch.zeros_like(places) if token_type_ids is None else token_type_ids
+        x = self._norm((self._words(input_ids) + self._places(places) + self._types(types)).to(precision()))
+        bias, states = padding_bias(attention_mask), [x]
+        for layer in self._layers:
+            x = layer(x, bias, self._last_wanted if layer is self._layers[-1] else slice(None))
+            if output_hidden_states:
+                states.append(x)
+        first = x[:, 0].contiguous()
+        output = SimpleNamespace(last_hidden_state=x, hidden_states=states, pooler_output=first)
+        if self._spans:
+            output.start_logits, output.end_logits = self._spans(x).unbind(-1)
+        if self._relevance:
+            output.relevance_logits = self._relevance(first)[:, 0]
+        if self._classes:
+            pool, classify = self._classes
+            output.logits = classify(pool(first).tanh())
+        return output

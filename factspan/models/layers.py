@@ -1,0 +1,77 @@
+"""What BERT and T5 are made of, for inference alone."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from factspan.models.checkpoint import Weights
+from factspan.models.hardware import device, has_onednn, precision
+
+# By transformers' name: oneDNN's operation and its algorithm.
+ACTIVATIONS = {"gelu": ("gelu", "none"), "gelu_new": ("gelu", "tanh"), "relu": ("relu", "")}
+
+
+def placed(tensor: Tensor) -> Tensor:
+    """A copy, so that the checkpoint's file does not stay mapped."""
+    return tensor.to(device(), precision(), copy=True)
+
+
+class Linear:
+    """The linear layers of these names, side by side.
+
+    On x86 the weights are kept in oneDNN's own layout. torch would rearrange them on every call, which is
+    most of the time of a short input, and in float32 would use MKL, which runs at half speed on AMD.
+    """
+
+    def __init__(self, weights: Weights, *names: str, activation: str | None = None) -> None:
+        parts = [weights[f"{name}.weight"] for name in names]
+        sizes = [len(part) for part in parts]
+        weight = torch.empty(sum(sizes), parts[0].shape[1], device=device(), dtype=precision())
+        for rows, part in zip(weight.split(sizes), parts, strict=True):
+            rows.copy_(part)
+        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if has_onednn() else weight
+        biases = [weights[f"{name}.bias"] for name in names if f"{name}.bias" in weights]
+        self._bias = placed(torch.cat(biases)) if biases else None
+        self._operation, self._algorithm = ACTIVATIONS[activation] if activation else ("none", "")
+
+    def __call__(self, x: Tensor) -> Tensor:
+        if self._weight.is_mkldnn:
+            fused = torch.ops.mkldnn._linear_pointwise.default
+            y: Tensor = fused(x, self._weight, self._bias, self._operation, [], self._algorithm)
+            return y
+        y = functional.linear(x, self._weight, self._bias)
+        if self._operation == "gelu":
+            return functional.gelu(y, approximate=self._algorithm)
+        return y.relu_() if self._operation == "relu" else y
+
+
+class Embedding:
+    """On a CPU the table stays in its file, and only the rows that are looked up are ever read."""
+
+    def __init__(self, table: Tensor) -> None:
+        self._table = table.to(device())
+
+    def __call__(self, ids: Tensor) -> Tensor:
+        return functional.embedding(ids, self._table).float()
+
+
+def in_heads(x: Tensor, parts: int, heads: int) -> Tensor:
+    """From (rows, tokens, parts * heads * width) to (parts, rows, heads, tokens, width)."""
+    return x.view(*x.shape[:2], parts, heads, -1).permute(2, 0, 3, 1, 4)
+
+
+def padding_bias(mask: Tensor) -> Tensor:
+    """Added to attention's scores, it hides the padding."""
+    return torch.where(mask[:, None, None] > 0, 0.0, -1e9).to(precision())
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
+    """The heads' results side by side, as (rows, tokens, width)."""
+    if device().type == "cpu" and queries.dtype == torch.bfloat16:  # the fused kernel is slower there
+        scores = queries @ keys.mT
+        mixed = torch.add(bias, scores, alpha=scale, out=scores).softmax(-1) @ values
+    else:
+        mixed = functional.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)
+    return mixed.transpose(1, 2).flatten(2)
