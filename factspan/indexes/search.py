@@ -21,6 +21,7 @@ Bytes = NDArray[np.uint8]
 
 _ROWS = 4096
 """Vectors decoded at a time."""
+_FEW = 16
 _CODE_BYTES = 80
 _SCANNED, _LEAST_SCANNED = 70, 150_000
 """Of n allowed passages, the first two turns scan this many times the square root of n."""
@@ -72,7 +73,11 @@ class Exact:
 
 
 def _products(questions: Floats, records: NDArray[np.void]) -> Floats:
-    return np.asarray(questions @ records["codes"].astype(np.float32).T * records["scale"])
+    codes = records["codes"].astype(np.float32)
+    # After a matrix product BLAS's threads spin for a tenth of a second, halving the speed of the models.
+    few = questions.size <= _FEW * codes.shape[1]
+    products = np.vecdot(questions[..., None, :], codes) if few else questions @ codes.T
+    return np.asarray(products * records["scale"])
 
 
 def pieces(

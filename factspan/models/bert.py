@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from factspan.models.checkpoint import Weights
-from factspan.models.hardware import precision
+from factspan.models.eight_bit import EightBitLinear
+from factspan.models.hardware import device, gains_by_eight_bits, precision
 from factspan.models.layers import ACTIVATIONS, Embedding, Linear, attend, in_heads, padding_bias, placed
 
 Config = Mapping[str, Any]
@@ -26,14 +27,21 @@ def _norm(weights: Weights, name: str, config: Config) -> Callable[[Tensor], Ten
     )
 
 
+def _head(weights: Weights, name: str) -> Callable[[Tensor], Tensor]:
+    """In float32: rounded to bfloat16, close logits would tie."""
+    weight, bias = (weights[f"{name}.{n}"].to(device(), torch.float32, copy=True) for n in ("weight", "bias"))
+    return lambda x: torch.nn.functional.linear(x.float(), weight, bias)
+
+
 class _Layer:
     def __init__(self, weights: Weights, name: str, config: Config) -> None:
+        linear = EightBitLinear if weights.ranges and gains_by_eight_bits() else Linear
         self._heads = config["num_attention_heads"]
-        self._project = Linear(weights, *(f"{name}.attention.self.{n}" for n in ("query", "key", "value")))
-        self._mix = Linear(weights, f"{name}.attention.output.dense")
+        self._project = linear(weights, *(f"{name}.attention.self.{n}" for n in ("query", "key", "value")))
+        self._mix = linear(weights, f"{name}.attention.output.dense")
         self._norm_mixed = _norm(weights, f"{name}.attention.output", config)
-        self._widen = Linear(weights, f"{name}.intermediate.dense", activation=config["hidden_act"])
-        self._narrow = Linear(weights, f"{name}.output.dense")
+        self._widen = linear(weights, f"{name}.intermediate.dense", activation=config["hidden_act"])
+        self._narrow = linear(weights, f"{name}.output.dense")
         self._norm = _norm(weights, f"{name}.output", config)
 
     def __call__(self, x: Tensor, bias: Tensor, wanted: slice) -> Tensor:
@@ -69,12 +77,12 @@ class Bert:
         self._last_wanted = slice(1 if architecture in _READ_FIRST_TOKEN else None)
         self._spans = self._relevance = self._classes = None
         if architecture in ("AutoModelForQuestionAnswering", "DPRReader"):
-            self._spans = Linear(weights, "qa_outputs")
+            self._spans = _head(weights, "qa_outputs")
         if architecture == "DPRReader":
-            self._relevance = Linear(weights, "qa_classifier")
+            self._relevance = _head(weights, "qa_classifier")
         if architecture == "AutoModelForSequenceClassification":
             names = ("classifier.dense", "classifier.out_proj") if roberta else ("pooler.dense", "classifier")
-            self._classes = [Linear(weights, name) for name in names]
+            self._classes = [_head(weights, name) for name in names]
 
     def __call__(
         self,

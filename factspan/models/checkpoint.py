@@ -78,6 +78,8 @@ class Weights:
         self._up = trained.part("up") if trained else {}
         self._down = trained.part("down") if trained else {}
         self._updated = _by_ending(self._down)
+        ranges = trained.part("range") if trained else {}
+        self.ranges = {ending: ranges[name] for ending, name in _by_ending(ranges).items()}
 
     def __contains__(self, name: str) -> bool:
         return name in self._names

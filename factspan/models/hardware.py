@@ -31,3 +31,9 @@ def has_onednn() -> bool:
     """Whether the models run on an x86 processor for which torch has oneDNN's kernels."""
     x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     return device().type == "cpu" and x86 and torch.backends.mkldnn.is_available()
+
+
+def gains_by_eight_bits() -> bool:
+    """VNNI multiplies bytes twice as fast as bfloat16. AMX has little left to gain."""
+    wide = has_onednn() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return wide and torch.cpu._is_vnni_supported() and not torch.cpu._is_amx_tile_supported()

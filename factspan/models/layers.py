@@ -11,6 +11,12 @@ from factspan.models.hardware import device, has_onednn, precision
 
 # By transformers' name: oneDNN's operation and its algorithm.
 ACTIVATIONS = {"gelu": ("gelu", "none"), "gelu_new": ("gelu", "tanh"), "relu": ("relu", "")}
+HIDDEN = -1e9
+"""Added to a score of attention, it hides the token."""
+
+
+def fused_as(activation: str | None) -> tuple[str, str]:
+    return ACTIVATIONS[activation] if activation else ("none", "")
 
 
 def placed(tensor: Tensor) -> Tensor:
@@ -34,7 +40,7 @@ class Linear:
         self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if has_onednn() else weight
         biases = [weights[f"{name}.bias"] for name in names if f"{name}.bias" in weights]
         self._bias = placed(torch.cat(biases)) if biases else None
-        self._operation, self._algorithm = ACTIVATIONS[activation] if activation else ("none", "")
+        self._operation, self._algorithm = fused_as(activation)
 
     def __call__(self, x: Tensor) -> Tensor:
         if self._weight.is_mkldnn:
@@ -63,14 +69,18 @@ def in_heads(x: Tensor, parts: int, heads: int) -> Tensor:
 
 
 def padding_bias(mask: Tensor) -> Tensor:
-    """Added to attention's scores, it hides the padding."""
-    return torch.where(mask[:, None, None] > 0, 0.0, -1e9).to(precision())
+    return torch.where(mask[:, None, None] > 0, 0.0, HIDDEN).to(precision())
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
     """The heads' results side by side, as (rows, tokens, width)."""
-    if device().type == "cpu" and queries.dtype == torch.bfloat16:  # the fused kernel is slower there
-        scores = queries @ keys.mT
+    rows, _, tokens, _ = queries.shape
+    if device().type == "cpu" and queries.dtype == torch.bfloat16 and rows * tokens > 4:
+        # The fused kernel is slower there, and so is a softmax over part of a vector register.
+        if spare := -keys.shape[2] % 32 * (tokens > 1):
+            keys, values = (functional.pad(x, (0, 0, 0, spare)) for x in (keys, values))
+            bias = functional.pad(bias, (0, spare), value=HIDDEN)
+        scores = queries @ keys.contiguous().mT
         mixed = torch.add(bias, scores, alpha=scale, out=scores).softmax(-1) @ values
     else:
         mixed = functional.scaled_dot_product_attention(queries, keys, values, bias, scale=scale)

@@ -12,7 +12,16 @@ from torch import Tensor
 
 from factspan.models.checkpoint import Weights
 from factspan.models.hardware import device, precision
-from factspan.models.layers import ACTIVATIONS, Embedding, Linear, attend, in_heads, padding_bias, placed
+from factspan.models.layers import (
+    ACTIVATIONS,
+    HIDDEN,
+    Embedding,
+    Linear,
+    attend,
+    in_heads,
+    padding_bias,
+    placed,
+)
 
 Config = Mapping[str, Any]
 
@@ -87,7 +96,7 @@ class _Stack:
         bucket = torch.where(offsets.abs() < exact, offsets.abs(), far.clamp(max=buckets - 1))
         table = weights[f"{blocks[0]}.0.SelfAttention.relative_attention_bias.weight"]
         biases = table[bucket if decoder else bucket + buckets * (offsets > 0)].T
-        self._biases = placed(biases.masked_fill(offsets > 0, -1e9) if decoder else biases)
+        self._biases = placed(biases.masked_fill(offsets > 0, HIDDEN) if decoder else biases)
 
     def position_bias(self, start: int, end: int) -> Tensor:
         """For the tokens from `start` to `end`, as they attend to all up to `end`."""
@@ -136,5 +145,6 @@ class T5Decoder:
 
     def keep(self, rows: Tensor) -> None:
         self._padding = self._padding[rows]
-        self._sources = [source.index_select(1, rows) for source in self._sources]
-        self._pasts = [past.index_select(1, rows) for past in self._pasts]
+        for cache in (self._sources, self._pasts):
+            for n in range(len(cache)):  # one at a time, so that they are never held twice
+                cache[n] = cache[n].index_select(1, rows)

@@ -82,6 +82,8 @@ class RetrievalSpec(Section, frozen=True, kw_only=True):
     search_margin: Margin
     read: Count
     read_margin: Margin
+    clear: float
+    """The relevance from which a passage is good enough to stop at; `inf` never stops early."""
     backend: str = "auto"
 
     def __post_init__(self) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -12,18 +12,21 @@ import torch
 from numpy.typing import NDArray
 from tokenizers import Encoding
 
+from factspan.data.questions import Question
 from factspan.indexes.passages import sentences
 from factspan.models.encoder import Passage, titled
 from factspan.models.network import Inputs, Network, mean_pooled
 from factspan.profiles import ReaderSpec
 from factspan.qa.guess import Guess
-from factspan.retrieval.retriever import Hit
+from factspan.retrieval.retriever import Hit, Retriever
 from factspan.text import capitalised, normalise, recase
 
 Floats = NDArray[np.float32]
 _SCORES = ("span", "span_logit", "over_no_answer", "place", "extent")
 _HOPELESS = -100.0
 _CLEAR_LEAD = 4.0
+_SURE, _CLOSE = 0.5, 1.0
+"""The likelihood of an answer that is sure, and the gap in relevance within which a passage is a rival."""
 
 
 class Reader(Protocol):
@@ -31,22 +34,50 @@ class Reader(Protocol):
         """For each question, the best span of its (title, text) passage, however unlikely."""
 
 
-def read_hits(reader: Reader, questions: Sequence[str], hits: Sequence[Sequence[Hit]]) -> list[list[Guess]]:
-    """A guess for each hit, with the retriever's scores added to the reader's."""
-    repeated = [question for question, some in zip(questions, hits, strict=True) for _ in some]
-    guesses = iter(
-        reader.read(repeated, [(h.evidence.title, h.evidence.text) for some in hits for h in some])
-    )
-    return [_among_rivals(some, [next(guesses) for _ in some]) for some in hits]
+def read_hits(
+    reader: Reader, retriever: Retriever, questions: Sequence[Question], hits: Sequence[Sequence[Hit]]
+) -> list[dict[Hit, Guess]]:
+    """A guess for each hit that is worth reading, with the retriever's scores added to the reader's.
+
+    A clear hit is read first, and a sure answer there spares the hits that could add nothing.
+    """
+
+    def read(chosen: Sequence[Sequence[Hit]]) -> list[dict[Hit, Guess]]:
+        repeated = [question.text for question, some in zip(questions, chosen, strict=True) for _ in some]
+        passages = [(hit.evidence.title, hit.evidence.text) for some in chosen for hit in some]
+        guesses = iter(reader.read(repeated, passages) if passages else [])
+        return [{hit: next(guesses) for hit in some} for some in chosen]
+
+    clear = [
+        next((hit for hit in some if retriever.is_clear(question, hit)), None)
+        for question, some in zip(questions, hits, strict=True)
+    ]
+    first = read([[best] if best else some for best, some in zip(clear, hits, strict=True)])
+    rest = [
+        [hit for hit in some if best and hit != best and _could_add(hit, best, known[best])]
+        for best, some, known in zip(clear, hits, first, strict=True)
+    ]
+    return [_among_rivals(known | more) for known, more in zip(first, read(rest), strict=True)]
 
 
-def _among_rivals(hits: Sequence[Hit], guesses: Sequence[Guess]) -> list[Guess]:
+def _could_add(hit: Hit, best: Hit, guess: Guess) -> bool:
+    """Whether a passage may overrule the best one's answer, rival it, support it, or show what it was."""
+    if guess.likelihood < _SURE or hit.evidence.date.day > best.evidence.date.day:
+        return True
+    agrees, close = guess.answer in hit.evidence.text, hit.relevance >= best.relevance - _CLOSE
+    if hit.evidence.replaced:
+        return not agrees and (close or hit.evidence.id == best.evidence.id)
+    return agrees or close
+
+
+def _among_rivals(read: Mapping[Hit, Guess]) -> dict[Hit, Guess]:
+    hits, guesses = list(read), list(read.values())
     # A reader that judges passages itself, as DPR's does, has the last word on their relevance.
     relevances = [
         guess.scores.get("relevance", hit.relevance) for hit, guess in zip(hits, guesses, strict=True)
     ]
     totals = [math.log(guess.likelihood + 1e-30) + r for guess, r in zip(guesses, relevances, strict=True)]
-    scored = []
+    scored = {}
     for hit, guess, relevance, total in zip(hits, guesses, relevances, totals, strict=True):
         # Another answer from another date is no evidence of a misreading: the fact may have changed.
         rivals = [
@@ -65,7 +96,7 @@ def _among_rivals(hits: Sequence[Hit], guesses: Sequence[Guess]) -> list[Guess]:
             "lead": min([_CLEAR_LEAD, *(total - rival for rival in rivals)]),
         }
         likelihood = guess.likelihood * math.exp((relevance - max(relevances)) / 2)
-        scored.append(replace(guess, likelihood=likelihood, scores=guess.scores | of_retrieval))
+        scored[hit] = replace(guess, likelihood=likelihood, scores=guess.scores | of_retrieval)
     return scored
 
 

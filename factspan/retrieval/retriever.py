@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -93,14 +94,37 @@ class Retriever:
             for hits, some in zip(found, close, strict=True)
         ]
         if self.reranker:
-            texts = [question.text for question, hits in zip(questions, close, strict=True) for _ in hits]
-            scores = iter(self.reranker.scores(texts, [hit.passage for hits in close for hit in hits]))
-            close = [[replace(hit, relevance=next(scores)) for hit in hits] for hits in close]
+            close = self._reranked(self.reranker, questions, close)
         chosen = [_contenders(hits, spec.read_margin, spec.read) for hits in close]
         for hits, some in zip(close, chosen, strict=True):
             for _ in range(2):
                 some += _later(hits, some, _LATER_READ * spec.read_margin, some)[:1]
         return chosen
+
+    def is_clear(self, question: Question, hit: Hit) -> bool:
+        """Whether a passage is good enough to stop at. Relevance is blind to a year in the question."""
+        good = self.reranker is not None and hit.relevance >= self.spec.clear
+        return good and not (hit.evidence.replaced or re.search(r"\b\d{4}\b", question.text))
+
+    def _reranked(
+        self, reranker: PassageReranker, questions: Sequence[Question], close: Sequence[Sequence[Hit]]
+    ) -> list[list[Hit]]:
+        """The nearest few and the later ones first, and the rest only if none of those is clear."""
+
+        def scored(found: Sequence[Sequence[Hit]]) -> list[list[Hit]]:
+            texts = [question.text for question, hits in zip(questions, found, strict=True) for _ in hits]
+            scores = iter(reranker.scores(texts, [hit.passage for hits in found for hit in hits]))
+            return [[replace(hit, relevance=next(scores)) for hit in hits] for hits in found]
+
+        first = [_contenders(hits, math.inf, self.spec.read) for hits in close]
+        for hits, some in zip(close, first, strict=True):
+            some += _later(hits, [hit for hit in some if not hit.evidence.replaced][:1], math.inf, some)
+        done = scored(first)
+        rest = [
+            [] if any(self.is_clear(question, hit) for hit in known) else [h for h in hits if h not in some]
+            for question, hits, some, known in zip(questions, close, first, done, strict=True)
+        ]
+        return [known + more for known, more in zip(done, scored(rest), strict=True)]
 
 
 def _later(hits: Sequence[Hit], than: Sequence[Hit], margin: float, kept: Sequence[Hit]) -> list[Hit]:

@@ -48,10 +48,10 @@ class Stages:
             near = retriever.search(questions)
             hits = retriever.shortlist(questions, near)
         with self._timed("reader"):
-            guesses = read_hits(reader, [question.text for question in questions], hits)
-            confidences = iter(calibrator.confidences([guess for some in guesses for guess in some]))
+            guesses = read_hits(reader, retriever, questions, hits)
+            confidences = iter(calibrator.confidences([guess for some in guesses for guess in some.values()]))
         found: list[list[Candidate]] = []
-        for question, searched, read, guessed in zip(questions, near, hits, guesses, strict=True):
+        for question, searched, guessed in zip(questions, near, guesses, strict=True):
             titles = {hit.evidence.title for hit in searched}
             candidates = [
                 Candidate(
@@ -64,7 +64,7 @@ class Stages:
                     stated_start(guess.answer, hit.evidence.text),
                     guess.scores["relevance"],
                 )
-                for hit, guess in zip(read, guessed, strict=True)
+                for hit, guess in guessed.items()
             ]
             found.append([candidate for candidate in candidates if candidate.answer])
         return found

@@ -72,9 +72,9 @@ def reader_examples(parts: Parts, questions: Sequence[Question]) -> Iterator[Lab
         ]
         asked = [question for (question, _), _ in cases]
         shortlists = parts.retriever.shortlist(asked, [hits for _, hits in cases])
-        guesses = read_hits(parts.reader, [question.text for question in asked], shortlists)
-        for ((question, lifetime), _), hits, some in zip(cases, shortlists, guesses, strict=True):
-            for hit, guess in zip(hits, some, strict=True):
+        guesses = read_hits(parts.reader, parts.retriever, asked, shortlists)
+        for ((question, lifetime), _), some in zip(cases, guesses, strict=True):
+            for hit, guess in some.items():
                 if not hit.evidence.replaced and _fresh(question, hit.evidence.date, lifetime):
                     yield Labelled(question.text, guess, exact_match(guess.answer, question.answers))
 

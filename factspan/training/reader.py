@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import msgspec
 import torch
 from tokenizers import Encoding
 
@@ -18,9 +19,10 @@ from factspan.indexes.public import gold_passage_index
 from factspan.models.encoder import titled
 from factspan.models.hardware import device
 from factspan.models.network import Inputs, Network
-from factspan.qa.reader import as_written
+from factspan.qa.reader import SpanReader, as_written
 from factspan.router.parts import Parts
 from factspan.training.loop import Schedule, fit, mixed_precision
+from factspan.training.ranges import with_ranges
 
 SCHEDULE = Schedule(epochs=2, learning_rate=4e-4, head_learning_rate=0, batch=12, rank=8)
 _NEGATIVES = 3
@@ -32,7 +34,7 @@ def train_reader(parts: Parts, data: DataPack, out: Path, epochs: int | None = N
     golds = free_gold_passages(data, "reader")
     rows = list(_rows(parts.over(gold_passage_index(data, parts.profile)), golds))
     torch.manual_seed(schedule.seed)
-    network = Network("AutoModelForQuestionAnswering", parts.profile.reader, training=True)
+    network = Network(SpanReader.architecture, parts.profile.reader, training=True)
     questions, passages, answers = zip(*rows, strict=True)
     encodings = network.tokenize(list(map(as_written, questions, passages)), passages)
     spans = list(map(_spans, encodings, passages, answers))
@@ -53,10 +55,11 @@ def train_reader(parts: Parts, data: DataPack, out: Path, epochs: int | None = N
         ).mean()
 
     dev = encodings[:held], partial(loss, offset=0)
-    fit(network, torch.nn.Identity(), encodings[held:], loss, dev, schedule, {}).save(
-        out / "reader.safetensors"
-    )
-    return profiles.write_extension(out, parts.profile, {"reader": {"weights": "reader.safetensors"}})
+    path = out / "reader.safetensors"
+    fit(network, torch.nn.Identity(), encodings[held:], loss, dev, schedule, {}).save(path)
+    adapted = msgspec.structs.replace(parts.profile.reader, weights=str(path))
+    with_ranges(SpanReader.architecture, adapted, encodings[::3]).save(path)
+    return profiles.write_extension(out, parts.profile, {"reader": {"weights": path.name}})
 
 
 def _occurrences(answers: Sequence[str], passage: str) -> set[tuple[int, int]]:

@@ -1,0 +1,47 @@
+"""Linear layers in 8-bit integers, for a model whose trained weights say what inputs each layer sees."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor
+
+from factspan.models.checkpoint import Weights
+from factspan.models.hardware import precision
+from factspan.models.layers import fused_as
+
+_SMOOTHING = 0.75
+"""A few channels are far wider than the rest. The weights take over this much of that (Xiao et al., 2023)."""
+
+
+class EightBitLinear:
+    """The linear layers of these names, side by side. With fixed scales, no text affects another."""
+
+    def __init__(self, weights: Weights, *names: str, activation: str | None = None) -> None:
+        weight, bias = (
+            torch.cat([weights[f"{n}.{part}"] for n in names]).float() for part in ("weight", "bias")
+        )
+        low, high, mean = weights.ranges[names[0]]
+        reach = ((high - low) / 2).clamp(min=1e-3)
+        smooth = reach**_SMOOTHING / weight.abs().amax(0).clamp(min=1e-6) ** (1 - _SMOOTHING)
+        step = smooth * (reach / smooth).max() / 127
+        self._gain, zero = 1 / step, 128 - (low + high) / 2 / step
+        self._offset = zero + 0.5  # a cast rounds down
+
+        exact = bias + weight @ mean
+        self._scales = weight.mul_(step).abs().amax(1).clamp(min=1e-12) / 127
+        codes = weight.div_(self._scales[:, None]).round_()
+        # The mean input gives the exact output, which takes out both the zero point and the rounding's bias.
+        self._bias = exact - self._scales * (codes @ (mean / step + zero))
+        self._codes = torch.ops.onednn.qlinear_prepack(codes.to(torch.int8), [256, len(step)])
+        self._zeros = torch.zeros(len(codes), dtype=torch.long)
+        self._operation, self._algorithm = fused_as(activation)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        scaled = x.to(torch.float32, copy=True)
+        # Unsigned: given signed inputs, oneDNN falls back on a kernel that is a thousand times slower.
+        codes = torch.addcmul(self._offset, scaled, self._gain, out=scaled).clamp_(0, 255).to(torch.uint8)
+        operands = (codes, 1.0, 0, self._codes, self._scales, self._zeros, self._bias, 1.0, 0, precision())
+        y: Tensor = torch.ops.onednn.qlinear_pointwise.default(
+            *operands, self._operation, [], self._algorithm
+        )
+        return y
