@@ -1,5 +1,7 @@
 """The `factspan` command. Each command imports what it needs, so that `--help` loads no model library."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -32,6 +34,9 @@ app.add_typer(serve.app)
 
 
 def main() -> None:
+    # The libraries make a million objects that live to the end, and sweeping them took a sixth of a start.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     for stream in (sys.stdin, sys.stdout):  # a name that the terminal cannot spell is no reason to stop

@@ -13,7 +13,7 @@ import numpy as np
 
 from factspan.dates import Precision, When
 from factspan.indexes.manifest import Manifest
-from factspan.indexes.tables import Batches
+from factspan.indexes.tables import Batches, viewed
 from factspan.indexes.timeline import NEVER
 from factspan.indexes.vectors import Allowed
 
@@ -54,7 +54,7 @@ class Catalog:
     def standing(self, passage: int, as_of: date) -> Standing:
         today = as_of.toordinal()
         batch = self._rows[passage // self._step]
-        start, stop = np.searchsorted(batch["passage"].to_numpy(), [passage, passage + 1])
+        start, stop = np.searchsorted(viewed(batch["passage"]), [passage, passage + 1])
         rows = [row for row in batch[start:stop].to_pylist() if row["visible"] <= today]
         current = [row for row in rows if row["replaced"] > today]
         cited = max(current or rows, key=lambda row: (row["visible"], -self._day(row["snapshot"])))
@@ -79,7 +79,7 @@ def _masks(spans: Batches, size: int, days_past: int) -> tuple[Allowed, Allowed]
     bits, counts = np.zeros((2, (size + 7) // 8), np.uint8), [0, 0]
     at = 0
     for batch in spans:
-        start, end, other, other_start, other_end = (column.values.to_numpy() for column in batch.columns)
+        start, end, other, other_start, other_end = (viewed(column.values) for column in batch.columns)
         visible = start < days_past
         current = visible & (end >= days_past)
         current[other[(other_start < days_past) & (other_end >= days_past)]] = True

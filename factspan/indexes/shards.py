@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from factspan.indexes.manifest import File, ShardEntry, new_file, require_sound, write_file
-from factspan.indexes.tables import Batches, gathered, map_table, write_batches
+from factspan.indexes.tables import Batches, gathered, map_table, viewed, write_batches
 from factspan.indexes.vectors import Floats, Ints, Mask, record
 
 Digests = NDArray[np.uint64]
@@ -37,7 +37,7 @@ class Shard:
         self.path = entry.passages.path(folder)
         self.centre: Floats = np.frombuffer(centre, np.float32)
         self.keys = map_table(entry.keys.path(folder))
-        self.ids: Ints = self.keys["id"].to_numpy()
+        self.ids: Ints = viewed(self.keys["id"].chunk(0))
         self._record = record(len(self.centre))
         self._texts = Batches(self.path)
         self._file = pa.OSFile(str(entry.vectors.path(folder)))

@@ -37,6 +37,11 @@ def one_batch(table: pa.Table) -> pa.RecordBatch:
     return pa.record_batch([column.combine_chunks() for column in table.columns], schema=table.schema)
 
 
+def viewed(column: pa.Array) -> Ints:
+    """As `to_numpy`, which would import pandas and add a tenth to the time of a first answer."""
+    return np.from_dlpack(column)
+
+
 def map_bytes(path: Path) -> pa.Buffer:
     with pa.memory_map(str(path)) as source:  # the mapping outlives the descriptor
         return source.read_buffer()

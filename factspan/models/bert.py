@@ -10,10 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from factspan.models.checkpoint import Weights
 from factspan.models.eight_bit import EightBitLinear
 from factspan.models.hardware import device, gains_by_eight_bits, precision
-from factspan.models.layers import ACTIVATIONS, Embedding, Linear, attend, in_heads, padding_bias, placed
+from factspan.models.layers import ACTIVATIONS, Linear, attend, in_heads, padding_bias, placed
+from factspan.models.weights import Weights
 
 Config = Mapping[str, Any]
 _ROBERTAS = ("roberta", "xlm-roberta")
@@ -29,7 +29,8 @@ def _norm(weights: Weights, name: str, config: Config) -> Callable[[Tensor], Ten
 
 def _head(weights: Weights, name: str) -> Callable[[Tensor], Tensor]:
     """In float32: rounded to bfloat16, close logits would tie."""
-    weight, bias = (weights[f"{name}.{n}"].to(device(), torch.float32, copy=True) for n in ("weight", "bias"))
+    weight = weights.matrix([name], torch.float32).to(device(), copy=True)
+    bias = weights[f"{name}.bias"].to(device(), torch.float32, copy=True)
     return lambda x: torch.nn.functional.linear(x.float(), weight, bias)
 
 
@@ -64,7 +65,7 @@ class Bert:
 
     def __init__(self, architecture: str, weights: Weights, config: Config) -> None:
         self._words, self._places, self._types = (
-            Embedding(weights[f"embeddings.{kind}_embeddings.weight"])
+            weights.embedding(f"embeddings.{kind}_embeddings.weight")
             for kind in ("word", "position", "token_type")
         )
         self._norm = _norm(weights, "embeddings", config)

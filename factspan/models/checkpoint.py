@@ -6,20 +6,16 @@ from __future__ import annotations
 import hashlib
 import json
 import logging
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
-import torch
 from huggingface_hub import try_to_load_from_cache
-from safetensors import SafetensorError, safe_open
 
 from factspan.data.pack import cache_folder
 from factspan.errors import FactspanError
-from factspan.models.adapters import Trained
 from factspan.models.tokenizer import Vocabulary
 from factspan.profiles import ModelSpec
 
@@ -55,46 +51,6 @@ def describe(spec: ModelSpec) -> Description:
     return description
 
 
-class Weights:
-    """A checkpoint's tensors by the ends of their names, with our trained weights merged in."""
-
-    def __init__(self, architecture: str, spec: ModelSpec, trained: Trained | None) -> None:
-        self._model = spec.model
-        self._read: Callable[[str], torch.Tensor]
-        folder = _local(spec)
-        if tensors := trained and trained.part("whole"):
-            self._read, names = tensors.__getitem__, list(tensors)
-        elif folder and (path := folder / "model.safetensors").is_file():
-            # Each tensor has a mapping of its own, so that its pages leave memory once it is converted.
-            self._read = lambda name: safe_open(path, "pt").get_tensor(name)
-            try:
-                names = safe_open(path, "pt").keys()
-            except SafetensorError as error:
-                raise FactspanError(f"{path} is damaged ({error}); fetch the model again.") from None
-        else:  # not downloaded yet, or in another format
-            state = pretrained(architecture, spec, dtype=torch.float32).state_dict()
-            self._read, names = state.__getitem__, list(state)
-        self._names = _by_ending(names)
-        self._up = trained.part("up") if trained else {}
-        self._down = trained.part("down") if trained else {}
-        self._updated = _by_ending(self._down)
-        ranges = trained.part("range") if trained else {}
-        self.ranges = {ending: ranges[name] for ending, name in _by_ending(ranges).items()}
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._names
-
-    def __getitem__(self, name: str) -> torch.Tensor:
-        if name not in self:
-            raise FactspanError(
-                f"The model {self._model!r} has no {name}; name one that was trained for this part."
-            )
-        tensor = self._read(self._names[name])
-        if module := self._updated.get(name.removesuffix(".weight")):  # merged before it is rounded
-            return torch.addmm(tensor.float(), self._up[module], self._down[module])
-        return tensor
-
-
 def pretrained(architecture: str, spec: ModelSpec, **options: object) -> Any:
     """Load with the transformers class of that name, downloading what is missing."""
     import transformers
@@ -105,7 +61,7 @@ def pretrained(architecture: str, spec: ModelSpec, **options: object) -> Any:
     )
     try:
         return getattr(transformers, architecture).from_pretrained(
-            str(_local(spec) or spec.model), revision=spec.revision or None, **options
+            str(local_folder(spec) or spec.model), revision=spec.revision or None, **options
         )
     except (OSError, ValueError) as error:
         raise FactspanError(
@@ -116,7 +72,7 @@ def pretrained(architecture: str, spec: ModelSpec, **options: object) -> Any:
         transformers.logging.set_tqdm_hook(hook)
 
 
-def _local(spec: ModelSpec) -> Path | None:
+def local_folder(spec: ModelSpec) -> Path | None:
     """The model's folder, if it is whole on this machine.
 
     Given a name, transformers asks the hub about optional files, for minutes if it is out of reach.
@@ -134,16 +90,7 @@ def _local(spec: ModelSpec) -> Path | None:
 
 
 def _description_path(spec: ModelSpec) -> Path | None:
-    if not (folder := _local(spec)):
+    if not (folder := local_folder(spec)):
         return None
     files = [(p, p.stat().st_size, p.stat().st_mtime_ns) for p in folder.resolve().iterdir() if p.is_file()]
     return cache_folder() / "models" / hashlib.sha256(repr(sorted(files)).encode()).hexdigest()[:32]
-
-
-def _by_ending(names: Iterable[str]) -> dict[str, str]:
-    """Checkpoints differ in their prefixes, and the first BERT's called a norm's weights gamma and beta."""
-    endings: dict[str, str] = {}
-    for name in sorted(names, key=len, reverse=True):
-        parts = name.replace("Norm.gamma", "Norm.weight").replace("Norm.beta", "Norm.bias").split(".")
-        endings |= {".".join(parts[start:]): name for start in range(len(parts))}
-    return endings

@@ -5,30 +5,33 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from factspan.models.checkpoint import Weights
 from factspan.models.hardware import precision
 from factspan.models.layers import fused_as
+from factspan.models.weights import Weights
 
 _SMOOTHING = 0.75
 """A few channels are far wider than the rest. The weights take over this much of that (Xiao et al., 2023)."""
+
+
+def _largest(weight: Tensor, dim: int) -> Tensor:
+    return torch.maximum(weight.amax(dim), -weight.amin(dim)).clamp(min=1e-12)
 
 
 class EightBitLinear:
     """The linear layers of these names, side by side. With fixed scales, no text affects another."""
 
     def __init__(self, weights: Weights, *names: str, activation: str | None = None) -> None:
-        weight, bias = (
-            torch.cat([weights[f"{n}.{part}"] for n in names]).float() for part in ("weight", "bias")
-        )
+        weight = weights.matrix(names, torch.float32)
+        bias = torch.cat([weights[f"{name}.bias"] for name in names])
         low, high, mean = weights.ranges[names[0]]
         reach = ((high - low) / 2).clamp(min=1e-3)
-        smooth = reach**_SMOOTHING / weight.abs().amax(0).clamp(min=1e-6) ** (1 - _SMOOTHING)
+        smooth = reach**_SMOOTHING / _largest(weight, 0) ** (1 - _SMOOTHING)
         step = smooth * (reach / smooth).max() / 127
         self._gain, zero = 1 / step, 128 - (low + high) / 2 / step
         self._offset = zero + 0.5  # a cast rounds down
 
         exact = bias + weight @ mean
-        self._scales = weight.mul_(step).abs().amax(1).clamp(min=1e-12) / 127
+        self._scales = _largest(weight.mul_(step), 1) / 127
         codes = weight.div_(self._scales[:, None]).round_()
         # The mean input gives the exact output, which takes out both the zero point and the rounding's bias.
         self._bias = exact - self._scales * (codes @ (mean / step + zero))

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from factspan.models.checkpoint import Weights
 from factspan.models.hardware import device, has_onednn, precision
+from factspan.models.weights import Weights
 
 # By transformers' name: oneDNN's operation and its algorithm.
 ACTIVATIONS = {"gelu": ("gelu", "none"), "gelu_new": ("gelu", "tanh"), "relu": ("relu", "")}
@@ -20,7 +20,7 @@ def fused_as(activation: str | None) -> tuple[str, str]:
 
 
 def placed(tensor: Tensor) -> Tensor:
-    """A copy, so that the checkpoint's file does not stay mapped."""
+    """A copy, so that it holds on to neither the checkpoint's file nor scratch memory."""
     return tensor.to(device(), precision(), copy=True)
 
 
@@ -32,12 +32,10 @@ class Linear:
     """
 
     def __init__(self, weights: Weights, *names: str, activation: str | None = None) -> None:
-        parts = [weights[f"{name}.weight"] for name in names]
-        sizes = [len(part) for part in parts]
-        weight = torch.empty(sum(sizes), parts[0].shape[1], device=device(), dtype=precision())
-        for rows, part in zip(weight.split(sizes), parts, strict=True):
-            rows.copy_(part)
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, 256) if has_onednn() else weight
+        weight = weights.matrix(names, precision())
+        self._weight = (
+            torch.ops.mkldnn._reorder_linear_weight(weight, 256) if has_onednn() else placed(weight)
+        )
         biases = [weights[f"{name}.bias"] for name in names if f"{name}.bias" in weights]
         self._bias = placed(torch.cat(biases)) if biases else None
         self._operation, self._algorithm = fused_as(activation)
@@ -51,16 +49,6 @@ class Linear:
         if self._operation == "gelu":
             return functional.gelu(y, approximate=self._algorithm)
         return y.relu_() if self._operation == "relu" else y
-
-
-class Embedding:
-    """On a CPU the table stays in its file, and only the rows that are looked up are ever read."""
-
-    def __init__(self, table: Tensor) -> None:
-        self._table = table.to(device())
-
-    def __call__(self, ids: Tensor) -> Tensor:
-        return functional.embedding(ids, self._table).float()
 
 
 def in_heads(x: Tensor, parts: int, heads: int) -> Tensor:

@@ -12,10 +12,11 @@ from tokenizers import Encoding
 
 from factspan.models.adapters import Trained
 from factspan.models.bert import Bert
-from factspan.models.checkpoint import Weights, describe, pretrained
+from factspan.models.checkpoint import describe, pretrained
 from factspan.models.hardware import device, precision
 from factspan.models.t5 import T5
 from factspan.models.tokenizer import Tokenizer
+from factspan.models.weights import Weights
 from factspan.profiles import ModelSpec
 
 T = TypeVar("T")
@@ -84,12 +85,11 @@ class Network:
         encodings: Sequence[Encoding],
         step: Callable[[Inputs, list[int]], Iterable[T]],
         *,
-        scale: int = 1,
         done: Callable[[int], object] = int,
     ) -> list[T]:
         """Call `step` with batches of similar length and their positions; its results come back in order."""
         results: dict[int, T] = {}
-        for batch in by_length([len(e) for e in encodings], scale * _BATCH_TOKENS[device().type]):
+        for batch in by_length([len(e) for e in encodings], _BATCH_TOKENS[device().type]):
             results.update(zip(batch, step(self.pad([encodings[i] for i in batch]), batch), strict=True))
             done(len(batch))
         return [results[i] for i in range(len(encodings))]

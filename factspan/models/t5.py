@@ -10,18 +10,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from factspan.models.checkpoint import Weights
 from factspan.models.hardware import device, precision
 from factspan.models.layers import (
     ACTIVATIONS,
     HIDDEN,
-    Embedding,
     Linear,
     attend,
     in_heads,
     padding_bias,
     placed,
 )
+from factspan.models.weights import Weights
 
 Config = Mapping[str, Any]
 
@@ -111,7 +110,7 @@ class T5:
         return config["model_type"] == "t5" and config["dense_act_fn"] in ACTIVATIONS
 
     def __init__(self, weights: Weights, config: Config) -> None:
-        self.embedding = Embedding(weights["shared.weight"])
+        self.embedding = weights.embedding("shared.weight")
         self.encoder, self.decoder = _Stack(weights, "encoder", config), _Stack(weights, "decoder", config)
         self.vocabulary = Linear(weights, "lm_head" if "lm_head.weight" in weights else "shared")
         self.scale = config["d_model"] ** -0.5 if config["scale_decoder_outputs"] else 1.0
@@ -128,23 +127,21 @@ class T5Decoder:
         for attention, feed in zip(encoder.attentions, encoder.feeds, strict=True):
             x = feed(attention(x, bias)[0])
         self.states = encoder.norm(x)
-        self._sources = [crossing.source(self.states) for crossing in model.decoder.crossings]
-        self._pasts: list[Tensor] = []
+        self._sources = {n: layer.source(self.states) for n, layer in enumerate(model.decoder.crossings)}
+        self._pasts: dict[int, Tensor] = {}
+        self._length = 0
 
     def step(self, tokens: Tensor) -> Tensor:
-        model, decoder, pasts = self._model, self._model.decoder, self._pasts
-        start = pasts[0].shape[3] if pasts else 0
-        x = model.embedding(tokens).to(precision())
-        bias = decoder.position_bias(start, start + tokens.shape[1])
-        self._pasts = []
-        for n, source in enumerate(self._sources):
-            x, seen = decoder.attentions[n](x, bias, pasts[n] if pasts else None)
+        model, decoder, start = self._model, self._model.decoder, self._length
+        self._length += tokens.shape[1]
+        x, bias = model.embedding(tokens).to(precision()), decoder.position_bias(start, self._length)
+        for n, source in self._sources.items():
+            x, self._pasts[n] = decoder.attentions[n](x, bias, self._pasts.get(n))
             x = decoder.feeds[n](decoder.crossings[n](x, source, self._padding))
-            self._pasts.append(seen)
         return model.vocabulary(decoder.norm(x[:, -1]) * model.scale)
 
     def keep(self, rows: Tensor) -> None:
         self._padding = self._padding[rows]
         for cache in (self._sources, self._pasts):
-            for n in range(len(cache)):  # one at a time, so that they are never held twice
+            for n in cache:  # one at a time, so that they are never held twice
                 cache[n] = cache[n].index_select(1, rows)

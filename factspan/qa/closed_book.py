@@ -24,8 +24,7 @@ class T5:
     def answer(self, questions: Sequence[str]) -> list[Guess]:
         network = self._network
         prompts = [self._spec.prompt.replace("{question}", question) for question in questions]
-        # Each step reads all the decoder's weights for one token a row, so more rows pay off.
-        return network.run(network.tokenize(prompts), self._guesses, scale=3)
+        return network.run(network.tokenize(prompts), self._guesses)
 
     def _guesses(self, inputs: Inputs, positions: list[int]) -> Iterator[Guess]:
         tokenizer, decoder = self._network.tokenizer, start(self._network, inputs)
