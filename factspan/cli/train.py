@@ -1,4 +1,4 @@
-"""`factspan train`. Each command writes its weights and a profile that uses them."""
+"""`factspan train`."""
 
 import sys
 from pathlib import Path
@@ -194,3 +194,13 @@ def reader(
 
     parts = factspan.open(profile=profiles.for_training(profile, out)).parts
     _done(train_reader(parts, DataPack(data), out, epochs))
+
+
+@app.command()
+def ranges(out: options.Out, data: options.Data = None) -> None:
+    """Measure the base profile's layers again, for running them in 8 bits."""
+    from factspan.data.pack import DataPack
+    from factspan.training.ranges import train_ranges
+
+    path = train_ranges(profiles.for_training(None, out), DataPack(data), out)
+    print(f"Done. {path} takes the place of the one in factspan/weights.", file=sys.stderr)

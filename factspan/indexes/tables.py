@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 import pyarrow as pa
@@ -39,7 +39,7 @@ def one_batch(table: pa.Table) -> pa.RecordBatch:
 
 def viewed(column: pa.Array) -> Ints:
     """As `to_numpy`, which would import pandas and add a tenth to the time of a first answer."""
-    return np.from_dlpack(column)
+    return cast("Ints", np.from_dlpack(column))
 
 
 def map_bytes(path: Path) -> pa.Buffer:

@@ -26,8 +26,7 @@ def read_metadata(path: Path) -> dict[str, str]:
 @dataclass(frozen=True)
 class Trained:
     tensors: dict[str, torch.Tensor]
-    """`down.M` and `up.M` update the module M, and `range.M` is the least, greatest and mean of its inputs.
-    `whole.P` replaces the parameter P, and `head.*` is the head."""
+    """`down.M` and `up.M` update the module M, `whole.P` replaces the parameter P, `head.*` is the head."""
     metadata: dict[str, str]
 
     @classmethod

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from factspan.models.eight_bit import EightBitLinear
-from factspan.models.hardware import device, gains_by_eight_bits, precision
+from factspan.models.eight_bit import EightBitLinear, Ranges
+from factspan.models.hardware import device, precision
 from factspan.models.layers import ACTIVATIONS, Linear, attend, in_heads, padding_bias, placed
 from factspan.models.weights import Weights
 
@@ -35,8 +35,8 @@ def _head(weights: Weights, name: str) -> Callable[[Tensor], Tensor]:
 
 
 class _Layer:
-    def __init__(self, weights: Weights, name: str, config: Config) -> None:
-        linear = EightBitLinear if weights.ranges and gains_by_eight_bits() else Linear
+    def __init__(self, weights: Weights, name: str, config: Config, ranges: Ranges) -> None:
+        linear = partial(EightBitLinear, ranges) if ranges else Linear
         self._heads = config["num_attention_heads"]
         self._project = linear(weights, *(f"{name}.attention.self.{n}" for n in ("query", "key", "value")))
         self._mix = linear(weights, f"{name}.attention.output.dense")
@@ -63,14 +63,14 @@ class Bert:
             and not (config.get("is_decoder") or config.get("projection_dim"))
         )
 
-    def __init__(self, architecture: str, weights: Weights, config: Config) -> None:
+    def __init__(self, architecture: str, weights: Weights, config: Config, ranges: Ranges) -> None:
         self._words, self._places, self._types = (
             weights.embedding(f"embeddings.{kind}_embeddings.weight")
             for kind in ("word", "position", "token_type")
         )
         self._norm = _norm(weights, "embeddings", config)
         self._layers = [
-            _Layer(weights, f"encoder.layer.{n}", config) for n in range(config["num_hidden_layers"])
+            _Layer(weights, f"encoder.layer.{n}", config, ranges) for n in range(config["num_hidden_layers"])
         ]
         roberta = config["model_type"] in _ROBERTAS
         self._first_place = config["pad_token_id"] + 1 if roberta else 0

@@ -23,7 +23,7 @@ def precision() -> torch.dtype:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         able = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-        native = able and torch.backends.cpu.get_cpu_capability() == "AVX512"  # unless torch is held back
+        native = able and has_onednn() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     return torch.bfloat16 if native else torch.float32
 
 
@@ -34,6 +34,5 @@ def has_onednn() -> bool:
 
 
 def gains_by_eight_bits() -> bool:
-    """VNNI multiplies bytes twice as fast as bfloat16. AMX has little left to gain."""
-    wide = has_onednn() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return wide and torch.cpu._is_vnni_supported() and not torch.cpu._is_amx_tile_supported()
+    """x86 multiplies bytes at least twice as fast as its best floats, but with AMX little is left to gain."""
+    return has_onednn() and not (precision() == torch.bfloat16 and torch.cpu._is_amx_tile_supported())

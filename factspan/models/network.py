@@ -13,6 +13,7 @@ from tokenizers import Encoding
 from factspan.models.adapters import Trained
 from factspan.models.bert import Bert
 from factspan.models.checkpoint import describe, pretrained
+from factspan.models.eight_bit import ranges_of
 from factspan.models.hardware import device, precision
 from factspan.models.t5 import T5
 from factspan.models.tokenizer import Tokenizer
@@ -42,7 +43,9 @@ class Network:
         self.config, self.tokenizer = description.config, Tokenizer(description.vocabulary)
         fast = not (training or hooks)
         if fast and Bert.fits(self.config):
-            self.model = Bert(architecture, Weights(architecture, spec, self.trained), self.config)
+            self.model = Bert(
+                architecture, Weights(architecture, spec, self.trained), self.config, ranges_of(spec)
+            )
         elif fast and T5.fits(self.config) and architecture == "AutoModelForSeq2SeqLM":
             self.model = T5(Weights(architecture, spec, self.trained), self.config)
         else:
@@ -70,10 +73,10 @@ class Network:
         return self.tokenizer.encode(inputs, self.spec.max_tokens, control_tokens=control_tokens)
 
     def pad(self, encodings: Sequence[Encoding]) -> Inputs:
-        inputs = {
-            "input_ids": padded([e.ids for e in encodings], self.tokenizer.pad),
-            "attention_mask": padded([e.attention_mask for e in encodings], 0),
-        }
+        ids = padded([e.ids for e in encodings], self.tokenizer.pad)
+        lengths = ids.new_tensor(list(map(len, encodings)))
+        mask = torch.arange(ids.shape[1], device=ids.device) < lengths[:, None]
+        inputs = {"input_ids": ids, "attention_mask": mask.long()}
         # DPR's configs have token types, but it was trained without them.
         if self.config.get("type_vocab_size", 0) > 1 and self.config["model_type"] != "dpr":
             inputs["token_type_ids"] = padded([e.type_ids for e in encodings], 0)
@@ -108,7 +111,7 @@ def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
     tokens = 0
     for i in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
         size = (len(batch) + 1) * lengths[batch[0]] if batch else 0
-        if size > budget or size - tokens - lengths[i] > budget // 8:
+        if size > budget or size - tokens - lengths[i] > budget // 16:
             yield batch
             batch, tokens = [], 0
         batch.append(i)

@@ -70,9 +70,9 @@ class Weights:
         else:  # not downloaded yet, or in another format
             self._tensors = pretrained(architecture, spec, dtype=torch.float32).state_dict()
         self._names = _by_ending(self._tensors.keys())
-        self._up, self._down, self.ranges = (
+        self._up, self._down = (
             {ending: part[name] for ending, name in _by_ending(part).items()}
-            for part in (trained.part(kind) if trained else {} for kind in ("up", "down", "range"))
+            for part in (trained.part(kind) if trained else {} for kind in ("up", "down"))
         )
         self._scratch = {dtype: torch.empty(0, dtype=dtype) for dtype in (torch.float32, torch.bfloat16)}
 

@@ -15,8 +15,10 @@ class PassageReranker(Protocol):
 
 
 class CrossEncoder:
+    architecture = "AutoModelForSequenceClassification"
+
     def __init__(self, spec: ModelSpec) -> None:
-        self._network = Network("AutoModelForSequenceClassification", spec)
+        self._network = Network(self.architecture, spec)
 
     def scores(self, questions: Sequence[str], passages: Sequence[str]) -> list[float]:
         network = self._network

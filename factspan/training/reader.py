@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import msgspec
 import torch
 from tokenizers import Encoding
 
@@ -22,7 +21,6 @@ from factspan.models.network import Inputs, Network
 from factspan.qa.reader import SpanReader, as_written
 from factspan.router.parts import Parts
 from factspan.training.loop import Schedule, fit, mixed_precision
-from factspan.training.ranges import with_ranges
 
 SCHEDULE = Schedule(epochs=2, learning_rate=4e-4, head_learning_rate=0, batch=12, rank=8)
 _NEGATIVES = 3
@@ -55,11 +53,10 @@ def train_reader(parts: Parts, data: DataPack, out: Path, epochs: int | None = N
         ).mean()
 
     dev = encodings[:held], partial(loss, offset=0)
-    path = out / "reader.safetensors"
-    fit(network, torch.nn.Identity(), encodings[held:], loss, dev, schedule, {}).save(path)
-    adapted = msgspec.structs.replace(parts.profile.reader, weights=str(path))
-    with_ranges(SpanReader.architecture, adapted, encodings[::3]).save(path)
-    return profiles.write_extension(out, parts.profile, {"reader": {"weights": path.name}})
+    fit(network, torch.nn.Identity(), encodings[held:], loss, dev, schedule, {}).save(
+        out / "reader.safetensors"
+    )
+    return profiles.write_extension(out, parts.profile, {"reader": {"weights": "reader.safetensors"}})
 
 
 def _occurrences(answers: Sequence[str], passage: str) -> set[tuple[int, int]]:
