@@ -59,15 +59,11 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 	$(BIN)/pip install -q -e ".[dev]"
 	@touch $@
 
-# The peer has an environment of its own, with the same torch.
-FACTBOOK ?= ../shared/data/factbook
+# Each peer has an environment of its own, Haystack's with the same torch. docs/performance.md has the method.
 PEER ?= ../shared/peer/haystack_qa.py
-DUMP ?= ../shared/data/mediawiki/enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2
 bench: $(VENV)/.installed-dev $(VENV)/peer/.installed $(VENV)/extractors/.installed
-	$(BIN)/python benchmarks/against_haystack.py $(FACTBOOK) $(VENV)/peer/bin/python $(PEER)
-	$(BIN)/python benchmarks/factbook_stress.py $(FACTBOOK)
-	$(BIN)/python benchmarks/sixteen_clients.py $(FACTBOOK) $(VENV)/factbook-index
-	$(BIN)/python benchmarks/extraction.py "$(DUMP)" $(VENV)/extractors/bin/python $(VENV)/extractors/work
+	@$(BIN)/python -m benchmarks.speed --data "$(or $(DATA),../shared/data)" --peer $(VENV)/peer/bin/python "$(PEER)" \
+		--extractors $(VENV)/extractors/bin/python $(OPTIONS)
 
 $(VENV)/peer/.installed: | $(BIN)/python
 	$(PYTHON) -m venv $(VENV)/peer

@@ -12,7 +12,9 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -33,7 +35,24 @@ def batch(index: Path, rows: list[dict]) -> tuple[float, float, list[str]]:
     return (time.perf_counter() - start) / len(rows), (time.process_time() - used) / len(rows), answers
 
 
-def load(address: str, rows: list[dict]) -> list[tuple[int, float, str | None]]:
+@contextmanager
+def serving(index: Path) -> Iterator[tuple[str, psutil.Process]]:
+    command = [sys.executable, "-m", "factspan", "serve", "--index", index, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(line for line in server.stderr if "http://" in line).split("//")[1].split()[0]
+            yield address, psutil.Process(server.pid)
+        finally:
+            server.terminate()
+
+
+def post(connection: http.client.HTTPConnection, route: str, row: dict) -> tuple[int, dict]:
+    connection.request("POST", route, json.dumps(row), {"Content-Type": "application/json"})
+    response = connection.getresponse()
+    return response.status, json.load(response)
+
+
+def load(address: str, rows: list[dict], route: str = "/ask") -> list[tuple[int, float, str | None]]:
     """Each row's status, seconds and answer. A client sends its next question as soon as it has an answer."""
     results, pending = {}, iter(list(enumerate(rows)))
 
@@ -41,9 +60,8 @@ def load(address: str, rows: list[dict]) -> list[tuple[int, float, str | None]]:
         connection = http.client.HTTPConnection(address)
         for number, row in pending:
             start = time.perf_counter()
-            connection.request("POST", "/ask", json.dumps(row), {"Content-Type": "application/json"})
-            response = connection.getresponse()
-            results[number] = response.status, time.perf_counter() - start, json.load(response).get("answer")
+            status, body = post(connection, route, row)
+            results[number] = status, time.perf_counter() - start, body.get("answer")
 
     with ThreadPoolExecutor(CLIENTS) as pool:
         list(pool.map(client, range(CLIENTS)))
@@ -68,22 +86,16 @@ def main() -> None:
     batch_seconds, batch_work, expected = batch(args.index, rows)
 
     requests = list(islice(cycle(rows), args.requests))
-    command = [sys.executable, "-m", "factspan", "serve", "--index", args.index, "--port", "0"]
     results, memory = [], []
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = next(line for line in server.stderr if "http://" in line).split("//")[1].split()[0]
-            load(address, rows[:CLIENTS])
-            process = psutil.Process(server.pid)
-            start, used = time.perf_counter(), sum(process.cpu_times()[:2])
-            for first in range(0, len(requests), 400):
-                results += load(address, requests[first : first + 400])
-                memory.append(process.memory_info().rss >> 20)
-                print(f"{len(results)} requests, {memory[-1]} MB", file=sys.stderr)
-            seconds = (time.perf_counter() - start) / len(results)
-            work = (sum(process.cpu_times()[:2]) - used) / len(results)
-        finally:
-            server.terminate()
+    with serving(args.index) as (address, process):
+        load(address, rows[:CLIENTS])
+        start, used = time.perf_counter(), sum(process.cpu_times()[:2])
+        for first in range(0, len(requests), 400):
+            results += load(address, requests[first : first + 400])
+            memory.append(process.memory_info().rss >> 20)
+            print(f"{len(results)} requests, {memory[-1]} MB", file=sys.stderr)
+        seconds = (time.perf_counter() - start) / len(results)
+        work = (sum(process.cpu_times()[:2]) - used) / len(results)
 
     statuses, waits, answers = zip(*results, strict=True)
     same = [answer == other for answer, other in zip(answers, cycle(expected))]

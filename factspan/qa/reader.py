@@ -48,10 +48,7 @@ def read_hits(
         guesses = iter(reader.read(repeated, passages) if passages else [])
         return [{hit: next(guesses) for hit in some} for some in chosen]
 
-    clear = [
-        next((hit for hit in some if retriever.is_clear(question, hit)), None)
-        for question, some in zip(questions, hits, strict=True)
-    ]
+    clear = list(map(retriever.clear, questions, hits))
     first = read([[best] if best else some for best, some in zip(clear, hits, strict=True)])
     rest = [
         [hit for hit in some if best and hit != best and _could_add(hit, best, known[best])]
@@ -62,7 +59,7 @@ def read_hits(
 
 def _could_add(hit: Hit, best: Hit, guess: Guess) -> bool:
     """Whether a passage may overrule the best one's answer, rival it, support it, or show what it was."""
-    if guess.likelihood < _SURE or hit.evidence.date.day > best.evidence.date.day:
+    if guess.likelihood < _SURE or hit.is_later(best):
         return True
     agrees, close = guess.answer in hit.evidence.text, hit.relevance >= best.relevance - _CLOSE
     if hit.evidence.replaced:
@@ -87,7 +84,7 @@ def _among_rivals(read: Mapping[Hit, Guess]) -> dict[Hit, Guess]:
             and normalise(other.answer) != normalise(guess.answer)
         ]
         # Nor is a passage worse evidence for its own day because an older one matches better.
-        as_new = [i for i, other in enumerate(hits) if other.evidence.date.day >= hit.evidence.date.day]
+        as_new = [i for i, other in enumerate(hits) if not hit.is_later(other)]
         of_retrieval = {
             "similarity": hit.similarity,
             "similarity_gap": hit.similarity - max(hits[i].similarity for i in as_new),

@@ -37,6 +37,9 @@ class Hit:
     def passage(self) -> str:
         return titled(self.evidence.title, self.evidence.text)
 
+    def is_later(self, other: Hit) -> bool:
+        return self.evidence.date.day > other.evidence.date.day
+
 
 @dataclass(frozen=True)
 class Retriever:
@@ -101,15 +104,17 @@ class Retriever:
                 some += _later(hits, some, _LATER_READ * spec.read_margin, some)[:1]
         return chosen
 
-    def is_clear(self, question: Question, hit: Hit) -> bool:
-        """Whether a passage is good enough to stop at. Relevance is blind to a year in the question."""
-        good = self.reranker is not None and hit.relevance >= self.spec.clear
-        return good and not (hit.evidence.replaced or re.search(r"\b\d{4}\b", question.text))
+    def clear(self, question: Question, hits: Sequence[Hit]) -> Hit | None:
+        """The best current hit, if it is good enough to stop at. Relevance is blind to a question's year."""
+        if not self.reranker or re.search(r"\b\d{4}\b", question.text):
+            return None
+        good = (hit for hit in hits if hit.relevance >= self.spec.clear and not hit.evidence.replaced)
+        return max(good, key=lambda hit: hit.relevance, default=None)
 
     def _reranked(
         self, reranker: PassageReranker, questions: Sequence[Question], close: Sequence[Sequence[Hit]]
     ) -> list[list[Hit]]:
-        """The nearest few and the later ones first, and the rest only if none of those is clear."""
+        """The nearest few first. If one of them is clear, only later passages are scored besides."""
 
         def scored(found: Sequence[Sequence[Hit]]) -> list[list[Hit]]:
             texts = [question.text for question, hits in zip(questions, found, strict=True) for _ in hits]
@@ -117,13 +122,10 @@ class Retriever:
             return [[replace(hit, relevance=next(scores)) for hit in hits] for hits in found]
 
         first = [_contenders(hits, math.inf, self.spec.read) for hits in close]
-        for hits, some in zip(close, first, strict=True):
-            some += _later(hits, [hit for hit in some if not hit.evidence.replaced][:1], math.inf, some)
-        done = scored(first)
-        rest = [
-            [] if any(self.is_clear(question, hit) for hit in known) else [h for h in hits if h not in some]
-            for question, hits, some, known in zip(questions, close, first, done, strict=True)
-        ]
+        done, rest = scored(first), []
+        for question, hits, some, known in zip(questions, close, first, done, strict=True):
+            clear = self.clear(question, known)
+            rest.append([hit for hit in hits if hit not in some and (not clear or hit.is_later(clear))])
         return [known + more for known, more in zip(done, scored(rest), strict=True)]
 
 
@@ -134,7 +136,7 @@ def _later(hits: Sequence[Hit], than: Sequence[Hit], margin: float, kept: Sequen
         for hit in hits
         if not (hit.evidence.replaced or hit in kept)
         and hit.relevance >= kept[0].relevance - margin
-        and all(hit.evidence.date.day > other.evidence.date.day for other in than)
+        and all(hit.is_later(other) for other in than)
     )
     return sorted(later, key=lambda hit: -hit.relevance)
 

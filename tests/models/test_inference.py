@@ -33,6 +33,7 @@ def float32(monkeypatch):
     for feature in ("avx512_bf16", "amx_tile"):
         monkeypatch.setattr(torch.cpu, f"_is_{feature}_supported", lambda: False)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: False)
+    monkeypatch.setattr("factspan.models.network.ranges_of", lambda _: {})
 
 
 @pytest.fixture(params=["oneDNN", "plain"])
