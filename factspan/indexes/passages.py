@@ -9,9 +9,10 @@ from factspan.text import packed
 MAX_CHARACTERS = 700
 """About 110 words of English, without the headings."""
 _HEADING_CHARACTERS = 80
-_MARKED_HEADING = re.compile(r"(?:\A|(?<=\n\n))(#{1,6}) (\S.{0,199})$", re.M)
+# These look behind only after their first character, which `re` then finds several times faster.
+_MARKED_HEADING = re.compile(r"(#(?:(?<=\A#)|(?<=\n\n#))#{0,5}) (\S.{0,199})$", re.M)
 # A full stop after an initial or a short title ("Philip T. Reeker", "St. Lucia") ends no sentence.
-_SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.) ")
+_SENTENCE_END = re.compile(r" (?<=[.!?;] )(?<!\b[A-Z]\. )(?<!\b[A-Z][a-z]\. )")
 
 
 def sentences(text: str) -> list[str]:
@@ -26,7 +27,8 @@ def cut(text: str) -> Iterator[str]:
     for headings, body in _sections(text):
         context = "".join(f"{heading.removesuffix(':')}: " for heading in headings)
         for paragraph in _paragraphs(body):
-            pieces = (piece for sentence in sentences(paragraph) for piece in _wrapped(sentence))
+            parts = sentences(paragraph) if len(paragraph) > MAX_CHARACTERS else [paragraph]
+            pieces = (piece for part in parts for piece in _wrapped(part))
             yield from (context + passage for passage in packed(pieces, MAX_CHARACTERS))
 
 

@@ -34,6 +34,8 @@ class Batcher:
         self.waiting: list[_Job] = []
         self.thread = ThreadPoolExecutor(1, "factspan-models")
         self._draining: asyncio.Task[None] | None = None
+        self._crowded = True
+        """Whether the last batch saw several clients. A lone one has nobody to wait for."""
 
     async def submit(
         self,
@@ -55,7 +57,7 @@ class Batcher:
         while self.waiting:
             first, seen = self.waiting[0], 0
             # Without this pause the quickest client runs alone, and batches stay split from then on.
-            while seen < len(self.waiting) < first.most:
+            while self._crowded and seen < len(self.waiting) < first.most:
                 seen = len(self.waiting)
                 await asyncio.sleep(_LULL)
             batch = [job for job in self.waiting if job.work == first.work][: first.most]
@@ -64,6 +66,7 @@ class Batcher:
                 if await job.abandoned():
                     _settle(job, ConnectionAbortedError())
             await self._run([job for job in batch if not job.result.done()])
+            self._crowded = len(batch) + len(self.waiting) > 1
 
     async def _run(self, batch: list[_Job]) -> None:
         """A batch that fails is halved until the item at fault stands alone."""

@@ -15,7 +15,7 @@ _LEFTOVER = re.compile(r"\{\{|\}\}|\[\[|\]\]|\{\||\|\}|__[A-Z]+__|\|")
 _BREAKS = re.compile(rf"{BREAK}[{BREAK} ]*")
 _AFTER_OPENING = re.compile(r"\([ ,;:]+")
 _HOLE = re.compile(r" (?=[,;)]|[.:](?: |$))")
-_DOUBLED = re.compile(r"[,;][,;]*+(?=[)]|\.(?: |$))|(?<=[,;])[,;]++")
+_DOUBLED = re.compile(r"[,;](?:[,;]*+(?=[)]|\.(?: |$))|(?<=[,;]{2})[,;]*+)")
 _INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 
@@ -29,13 +29,14 @@ def plain(text: str) -> str:
         return text
     if UNKNOWN in text:
         text = _ASIDE.sub(lambda aside: "" if UNKNOWN in aside[0] else aside[0], text).replace(UNKNOWN, "")
-    text = " ".join(_LEFTOVER.sub(" ", text).split()).strip(f" {BREAK}")
+    text = spaced = " ".join(_LEFTOVER.sub(" ", text).split()).strip(f" {BREAK}")
     if BREAK in text:
         text = _BREAKS.sub(_comma, text)
     if "&" in text:
         # Only whole entities: a bare "&copy=1" in an address is not one.
         text = re.sub(r"&#?\w{1,12};", lambda entity: html.unescape(entity[0]), text)
-    text = _HOLE.sub("", " ".join(_INVISIBLE.sub("", text).split()))
+    text = text if text.isascii() else _INVISIBLE.sub("", text)
+    text = _HOLE.sub("", text if text == spaced else " ".join(text.split()))
     if "(" in text:
         text = _AFTER_OPENING.sub("(", text)
     return _DOUBLED.sub("", text).replace(" ()", "").removeprefix("()").lstrip(",; ").rstrip(",; ")
