@@ -3,7 +3,7 @@
     python benchmarks/gpu_models.py            21M passages: 16 GB of RAM, and 70 GB on the card
     python benchmarks/gpu_models.py --tiny
 
-It needs torch, transformers and pyarrow, but no FAISS, XGBoost or network. `--tiny` shrinks everything, which
+It needs no FAISS, XGBoost or network. `--tiny` shrinks everything, which
 tries this script without a card and measures nothing. The reference is transformers in float32, padded as
 DPR's scripts pad, with `generate` and a flat search in torch (in float16, as float32 does not fit).
 """

@@ -23,6 +23,7 @@ _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _BEFORE_YEAR = rf"{_DAY} (?:of )?(?:{_MONTH}),? |(?:{_MONTH})(?: {_DAY}| of)?,? "
 IN_PROSE = rf"(?:\d{{4}}-[01]\d(?:-\d\d)?|(?:{_BEFORE_YEAR})?[12]\d{{3}})\b"
 """A pattern for a date in running text: 2019, July 2019, 24 July 2019, July 24, 2019 or 2019-07-24."""
+STATED_START = re.compile(rf"\b(?:since|effective(?: from)?|starting(?: from| on| in)?) ({IN_PROSE})", re.I)
 
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?)(?:[T ].*)?)?)?")
 _YEAR_LAST = re.compile(r"(?:[^\W\d]+\.?,? )?(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:[,T ].*)?")

@@ -49,10 +49,6 @@ def words(text: str) -> list[str]:
     return WORD.findall(text.lower())
 
 
-def content_words(text: str) -> set[str]:
-    return set(words(text)) - FUNCTION_WORDS
-
-
 def recase(text: str, source: str) -> str:
     """Give lower-case words the capitals that `source` always gives them."""
     seen = WORD.findall(source)

@@ -8,7 +8,11 @@ import numpy as np
 
 from factspan.duration.lifetime import MEANS, Paced
 from factspan.qa.guess import Guess
-from factspan.text import content_words
+from factspan.text import FUNCTION_WORDS, words
+
+
+def content_words(text):
+    return set(words(text)) - FUNCTION_WORDS
 
 
 def write_rows(path, rows):

@@ -40,6 +40,8 @@ def describe(spec: ModelSpec) -> Description:
             return msgspec.msgpack.decode(path.read_bytes(), type=Description)
     config = pretrained("AutoConfig", spec)  # a single file, so that an unreachable hub is found out soonest
     tokenizer = pretrained("BertTokenizer" if config.model_type == "dpr" else "AutoTokenizer", spec)
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise FactspanError(f"{spec.model} has no fast tokenizer, which factspan needs; name another model.")
     settings = json.loads(config.to_json_string(use_diff=False)) | {"hidden_size": config.hidden_size}
     description = Description(settings, Vocabulary.of(tokenizer))
     if path := _description_path(spec):

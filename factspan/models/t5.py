@@ -93,7 +93,7 @@ class _Stack:
         offsets, exact = torch.arange(-reach, reach + 1), buckets // 2
         far = exact + (torch.log(offsets.abs() / exact) / math.log(reach / exact) * (buckets - exact)).long()
         bucket = torch.where(offsets.abs() < exact, offsets.abs(), far.clamp(max=buckets - 1))
-        table = weights[f"{blocks[0]}.0.SelfAttention.relative_attention_bias.weight"]
+        table = weights[f"{blocks[0]}.0.SelfAttention.relative_attention_bias.weight"].float()
         biases = table[bucket if decoder else bucket + buckets * (offsets > 0)].T
         self._biases = placed(biases.masked_fill(offsets > 0, HIDDEN) if decoder else biases)
 
@@ -110,9 +110,12 @@ class T5:
         return config["model_type"] == "t5" and config["dense_act_fn"] in ACTIVATIONS
 
     def __init__(self, weights: Weights, config: Config) -> None:
-        self.embedding = weights.embedding("shared.weight")
+        # These are one tensor, which a file holds under any of its names.
+        tied = ("shared", "encoder.embed_tokens", "decoder.embed_tokens")
+        table = next((name for name in tied if f"{name}.weight" in weights), tied[0])
+        self.embedding = weights.embedding(f"{table}.weight")
         self.encoder, self.decoder = _Stack(weights, "encoder", config), _Stack(weights, "decoder", config)
-        self.vocabulary = Linear(weights, "lm_head" if "lm_head.weight" in weights else "shared")
+        self.vocabulary = Linear(weights, "lm_head" if "lm_head.weight" in weights else table)
         self.scale = config["d_model"] ** -0.5 if config["scale_decoder_outputs"] else 1.0
 
 

@@ -101,9 +101,15 @@ class Weights:
         return self._scratch[dtype].resize_(shape).copy_(stacked)
 
     def embedding(self, name: str) -> Callable[[Tensor], Tensor]:
-        """Looks up a table's rows, in float32. On a CPU under Linux the table takes no memory."""
+        """Looks up a table's rows, in float32. Where it can, the table stays on disk."""
         table = self[name]
-        if sys.platform == "linux" and device().type == "cpu" and isinstance(self._tensors, _File):
+        unchanging = not Path(self._model).is_dir()  # the hub's files are; a user's may be overwritten
+        if (
+            sys.platform == "linux"
+            and device().type == "cpu"
+            and unchanging
+            and isinstance(self._tensors, _File)
+        ):
             return self._tensors.rows(self._names[name])
         table = table.to(device(), copy=True)
         return lambda ids: torch.embedding(table, ids).float()

@@ -13,7 +13,6 @@ from factspan.indexes.store import Evidence
 
 CLOSED_BOOK = "closed-book"
 
-_START = re.compile(rf"\b(?:since|effective(?: from)?|starting(?: from| on| in)?) ({dates.IN_PROSE})", re.I)
 _RANGE = re.compile(
     rf"(?:\bfrom |\bbetween |\()({dates.IN_PROSE})(?: to | until | and | ?[-\u2013] ?)({dates.IN_PROSE})",
     re.I,
@@ -67,7 +66,7 @@ class Candidate:
 
 def stated_start(answer: str, text: str) -> dates.When | None:
     """The date in "Boris Johnson (since 24 July 2019)" or "Since 2019 it has been Boris Johnson"."""
-    return next(iter(_dates_near(_START, answer, text)), None)
+    return next(iter(_dates_near(dates.STATED_START, answer, text)), None)
 
 
 def stated_period(answer: str, text: str, *, bracketed: bool) -> tuple[datetime.date, datetime.date] | None:

@@ -25,8 +25,7 @@ Floats = NDArray[np.float32]
 _SCORES = ("span", "span_logit", "over_no_answer", "place", "extent")
 _HOPELESS = -100.0
 _CLEAR_LEAD = 4.0
-_SURE, _CLOSE = 0.5, 1.0
-"""The likelihood of an answer that is sure, and the gap in relevance within which a passage is a rival."""
+_SURE = 0.5
 
 
 class Reader(Protocol):
@@ -39,7 +38,7 @@ def read_hits(
 ) -> list[dict[Hit, Guess]]:
     """A guess for each hit that is worth reading, with the retriever's scores added to the reader's.
 
-    A clear hit is read first, and a sure answer there spares the hits that could add nothing.
+    A replaced passage is passed over if it holds a clear one's sure answer: the fact has not changed.
     """
 
     def read(chosen: Sequence[Sequence[Hit]]) -> list[dict[Hit, Guess]]:
@@ -48,23 +47,12 @@ def read_hits(
         guesses = iter(reader.read(repeated, passages) if passages else [])
         return [{hit: next(guesses) for hit in some} for some in chosen]
 
-    clear = list(map(retriever.clear, questions, hits))
-    first = read([[best] if best else some for best, some in zip(clear, hits, strict=True)])
-    rest = [
-        [hit for hit in some if best and hit != best and _could_add(hit, best, known[best])]
-        for best, some, known in zip(clear, hits, first, strict=True)
-    ]
+    first, rest = read([[hit for hit in some if not hit.evidence.replaced] for some in hits]), []
+    for question, some, known in zip(questions, hits, first, strict=True):
+        best = retriever.clear(question, some)
+        sure = known[best].answer if best and known[best].likelihood >= _SURE else None
+        rest.append([hit for hit in some if hit not in known and not (sure and sure in hit.evidence.text)])
     return [_among_rivals(known | more) for known, more in zip(first, read(rest), strict=True)]
-
-
-def _could_add(hit: Hit, best: Hit, guess: Guess) -> bool:
-    """Whether a passage may overrule the best one's answer, rival it, support it, or show what it was."""
-    if guess.likelihood < _SURE or hit.is_later(best):
-        return True
-    agrees, close = guess.answer in hit.evidence.text, hit.relevance >= best.relevance - _CLOSE
-    if hit.evidence.replaced:
-        return not agrees and (close or hit.evidence.id == best.evidence.id)
-    return agrees or close
 
 
 def _among_rivals(read: Mapping[Hit, Guess]) -> dict[Hit, Guess]:

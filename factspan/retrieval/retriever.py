@@ -12,6 +12,7 @@ from datetime import date
 import msgspec
 import numpy as np
 
+from factspan import dates
 from factspan.data.questions import Question
 from factspan.indexes.store import Evidence, Store
 from factspan.indexes.vectors import Allowed, Floats, Found
@@ -114,7 +115,7 @@ class Retriever:
     def _reranked(
         self, reranker: PassageReranker, questions: Sequence[Question], close: Sequence[Sequence[Hit]]
     ) -> list[list[Hit]]:
-        """The nearest few first. If one of them is clear, only later passages are scored besides."""
+        """The nearest few first. If one is clear and another already too weak to read, most are spared."""
 
         def scored(found: Sequence[Sequence[Hit]]) -> list[list[Hit]]:
             texts = [question.text for question, hits in zip(questions, found, strict=True) for _ in hits]
@@ -124,9 +125,18 @@ class Retriever:
         first = [_contenders(hits, math.inf, self.spec.read) for hits in close]
         done, rest = scored(first), []
         for question, hits, some, known in zip(questions, close, first, done, strict=True):
-            clear = self.clear(question, known)
-            rest.append([hit for hit in hits if hit not in some and (not clear or hit.is_later(clear))])
+            others, best = [hit for hit in hits if hit not in some], self.clear(question, known)
+            weakest = min((hit.relevance for hit in known if not hit.evidence.replaced), default=0)
+            if best and weakest < best.relevance - self.spec.read_margin:
+                others = [hit for hit in others if _may_overrule(hit, best)]
+            rest.append(others)
         return [known + more for known, more in zip(done, scored(rest), strict=True)]
+
+
+def _may_overrule(hit: Hit, best: Hit) -> bool:
+    """By its date, or by saying since when its answer holds."""
+    starts = [dates.STATED_START.search(one.evidence.text) for one in (hit, best)]
+    return hit.is_later(best) or bool(starts[0] and not starts[1] and not hit.evidence.replaced)
 
 
 def _later(hits: Sequence[Hit], than: Sequence[Hit], margin: float, kept: Sequence[Hit]) -> list[Hit]:

@@ -8,6 +8,7 @@ import sys
 import pytest
 import torch
 import transformers as hf
+from safetensors.torch import save_model
 
 from factspan import FactspanError, profiles
 from factspan.models.bert import Bert
@@ -120,6 +121,24 @@ def test_weights_in_torchs_own_format_load_too(float32, saved, tmp_path):
     torch.save(hf.DPRReader.from_pretrained(spec.model).state_dict(), tmp_path / "model/pytorch_model.bin")
     (tmp_path / "model/model.safetensors").unlink()
     assert_same_outputs("DPRReader", spec)
+
+
+def test_a_t5_in_half_precision_under_another_of_its_tied_names(saved, tmp_path):
+    sizes = {"d_model": 16, "d_kv": 4, "d_ff": 24, "num_layers": 1, "decoder_start_token_id": 0}
+    spec = saved("AutoModelForSeq2SeqLM", "t5", **sizes)
+    model = hf.T5ForConditionalGeneration.from_pretrained(spec.model).half()
+    save_model(model, tmp_path / "model/model.safetensors")
+    network = Network("AutoModelForSeq2SeqLM", spec)
+    inputs = network.pad(network.tokenize(TEXTS[:1]))
+    assert start(network, inputs).step(inputs["input_ids"][:, :1]).isfinite().all()
+
+
+def test_a_loaded_model_outlives_its_folders_files(saved, tmp_path):
+    network = Network("AutoModel", saved("AutoModel", "bert", **SIZES))
+    inputs, path = network.pad(network.tokenize(TEXTS)), tmp_path / "model/model.safetensors"
+    before = network.model(**inputs).last_hidden_state
+    path.write_bytes(bytes(path.stat().st_size))
+    assert torch.equal(network.model(**inputs).last_hidden_state, before)
 
 
 def test_a_model_without_the_parts_head_is_refused(saved):

@@ -6,6 +6,7 @@ import factspan
 from fakes import CopulaReader, overlap
 
 MAYOR = "who is the mayor of ashby"
+NEAR = [{"id": f"n{n}", "text": "Mayor, Ashby" + "!" * n, "date": "2021"} for n in (1, 2)]
 FILLER = [{"id": f"f{n}", "text": f"The Ashby lane{n} house{n} door{n} is shut."} for n in range(8)]
 
 
@@ -16,7 +17,7 @@ class Reranker:
     def scores(self, questions, passages):
         self.seen += passages
         return [
-            4 * (" is " in text) + 3 * overlap(q, text) for q, text in zip(questions, passages, strict=True)
+            2.5 * (" is " in text) + 5 * overlap(q, text) for q, text in zip(questions, passages, strict=True)
         ]
 
 
@@ -66,16 +67,19 @@ def test_an_earlier_version_is_read_only_if_the_answer_has_changed(add, ask, now
 
 
 def test_news_of_a_change_is_found_behind_nearer_passages(add, ask):
+    news = "The new mayor of little Ashby after last night's long count is Ned New."
+    add([*NEAR, mayor("Ann Old", date="2018"), {"id": "news", "text": news, "date": "2020-06"}], "2021")
+    answer, reranked, _ = ask(MAYOR)
+    assert (answer.answer, reranked[3:]) == ("Ned New", [news])
+
+
+def test_a_stated_start_of_the_same_date_is_found_behind_nearer_passages(add, ask):
     news = "The new mayor of little Ashby after last night's long count is Ned New, since May 2020."
-    newest = [{"id": f"n{n}", "text": "Mayor, Ashby" + "!" * n, "date": "2021"} for n in (1, 2)]
-    add([*newest, mayor("Ann Old", date="2018"), {"id": "news", "text": news, "date": "2020-06"}], "2021")
-    _, reranked, _ = ask(MAYOR)
-    assert reranked[3:] == [news]
+    add([*NEAR, mayor("Ann Old"), {"text": news}, *FILLER], "2021")
+    answer, reranked, _ = ask(MAYOR)
+    assert (answer.answer, reranked[3:]) == ("Ned New", [news])
 
 
-def test_a_close_rival_and_a_supporter_are_read_but_not_a_weak_stranger(add, ask):
-    rival, supporter = "The mayor of Ashby town is Bo Bun.", "Ashby is proud of Ann Old."
-    add([mayor("Ann Old"), {"text": rival}, {"text": supporter}], "2021")
-    assert ask(MAYOR)[2][1:] == [rival, supporter]
-    add([mayor("Ann Old"), {"text": rival}, {"text": "Ashby is proud."}], "2021", replace=True)
-    assert ask(MAYOR)[2][1:] == [rival]
+def test_among_many_good_passages_all_are_reranked(add, ask):
+    add([*({"text": f"The mayor of Ashby is {name}."} for name in ("Al", "Bo", "Cy")), *FILLER], "2021")
+    assert len(ask(MAYOR)[1]) == 11
