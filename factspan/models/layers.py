@@ -63,8 +63,8 @@ def padding_bias(mask: Tensor) -> Tensor:
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, scale: float) -> Tensor:
     """The heads' results side by side, as (rows, tokens, width)."""
     rows, _, tokens, _ = queries.shape
-    if device().type == "cpu" and queries.dtype == torch.bfloat16 and rows * tokens > 4:
-        # The fused kernel is slower there, and so is a softmax over part of a vector register.
+    if device().type == "cpu" and queries.dtype == torch.bfloat16 and rows * tokens > 64:
+        # The fused kernel is slower there but for tiny inputs, and so is a softmax over part of a register.
         if spare := -keys.shape[2] % 32 * (tokens > 1):
             keys, values = (functional.pad(x, (0, 0, 0, spare)) for x in (keys, values))
             bias = functional.pad(bias, (0, spare), value=HIDDEN)
