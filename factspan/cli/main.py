@@ -34,7 +34,7 @@ app.add_typer(serve.app)
 
 
 def main() -> None:
-    # The libraries make a million objects that live to the end, and sweeping them took a sixth of a start.
+    # The libraries' many objects live to the end, so sweeping them only slows the start and the exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")

@@ -38,7 +38,7 @@ def one_batch(table: pa.Table) -> pa.RecordBatch:
 
 
 def viewed(column: pa.Array) -> Ints:
-    """As `to_numpy`, which would import pandas and add a tenth to the time of a first answer."""
+    """As `to_numpy`, which would delay the first answer by importing pandas."""
     return cast("Ints", np.from_dlpack(column))
 
 

@@ -20,7 +20,7 @@ Ranges = dict[str, Tensor]
 
 RANGES = Path(__file__).parents[1] / "weights" / "ranges.safetensors"
 _SMOOTHING = 0.85
-"""A few channels are far wider than the rest. The weights take over this much of that (Xiao et al., 2023)."""
+"""A few channels are far wider than the rest. As in SmoothQuant, the weights take over this much."""
 
 
 def ranges_of(spec: ModelSpec) -> Ranges:
