@@ -1,6 +1,5 @@
 """The `factspan` command. Each command imports what it needs, so that `--help` loads no model library."""
 
-import atexit
 import gc
 import io
 import logging
@@ -34,9 +33,8 @@ app.add_typer(serve.app)
 
 
 def main() -> None:
-    # The libraries' many objects live to the end, so sweeping them only slows the start and the exit.
+    # The libraries' many objects live to the end, so sweeping them often only slows the start.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     for stream in (sys.stdin, sys.stdout):  # a name that the terminal cannot spell is no reason to stop
