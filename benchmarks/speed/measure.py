@@ -105,8 +105,9 @@ class Bench:
         )
         return path
 
-    def haystack(self, name: str) -> tuple[str, float] | None:
-        return ("Haystack", self.peer[name]) if self.peer else None
+    def haystack(self, name: str, size: str = "small") -> tuple[str, float] | None:
+        """It runs on the small corpus only."""
+        return ("Haystack", self.peer[name]) if self.peer and size == "small" else None
 
     def add(
         self,
@@ -126,4 +127,4 @@ class Bench:
     def add_one_question(self, way: str, size: str, ask: Callable[[dict, bool], object]) -> None:
         for sentence, feature in ((False, "ask, one warm"), (True, "ask, one warm, with its sentence")):
             ms = mean_ms(lambda row, sentence=sentence: ask(row, sentence), self.asked)
-            self.add(feature, way, size, ms, "ms", self.haystack("ms") if size == "small" else None)
+            self.add(feature, way, size, ms, "ms", self.haystack("ms", size))

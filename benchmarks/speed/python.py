@@ -29,17 +29,23 @@ def _asking(bench: Bench, size: str) -> None:
     from factspan.eval.outcomes import scored
     from factspan.eval.questions import summarise
 
-    def peer(name: str) -> tuple[str, float] | None:
-        return bench.haystack(name) if size == "small" else None
-
     engine = factspan.open(bench.index(size))
     bench.add_one_question("Python", size, lambda row, sentence: engine.ask(row, sentence=sentence))
     labelled, answers = read_questions(bench.questions, dates.clock(None), labelled=True), []
     seconds = timed(answers.extend, engine.stream(labelled, sentence=False))
-    bench.add("ask, batch", "Python", size, len(answers) / seconds, "a second", peer("questions_per_s"))
+    bench.add(
+        "ask, batch",
+        "Python",
+        size,
+        len(answers) / seconds,
+        "a second",
+        bench.haystack("questions_per_s", size),
+    )
     figures = summarise(list(map(scored, answers)))
     for name, label in (("em", "EM"), ("ece", "ECE")):
-        bench.add(f"quality: {label}", "Python", size, round(figures[name].value, 3), "", peer(name))
+        bench.add(
+            f"quality: {label}", "Python", size, round(figures[name].value, 3), "", bench.haystack(name, size)
+        )
     bench.add(
         "timeline", "Python", size, mean_ms(lambda row: engine.timeline(row["question"]), bench.asked), "ms"
     )

@@ -34,5 +34,5 @@ def _measure(bench: Bench, size: str, address: str) -> None:
         bench.add("lifetime, one warm", "HTTP", "", mean_ms(partial(one, "/lifetime"), bare), "ms")
         bench.add("lifetime, batch", "HTTP", "sixteen clients", many("/lifetime", bare), "a second")
     rate = many("/ask", [row | {"sentence": False} for row in bench.asked])
-    peer = bench.haystack("questions_per_s") if size == "small" else None
+    peer = bench.haystack("questions_per_s", size)
     bench.add("ask, batch", "HTTP", f"{size}, sixteen clients", rate, "a second", peer)

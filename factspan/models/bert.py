@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from types import SimpleNamespace
-from typing import Any
 
 import torch
 from torch import Tensor
 
+from factspan.models.checkpoint import Config
 from factspan.models.eight_bit import EightBitLinear, Ranges
 from factspan.models.hardware import device, precision
 from factspan.models.layers import ACTIVATIONS, Linear, attend, in_heads, padding_bias, placed
 from factspan.models.weights import Weights
 
-Config = Mapping[str, Any]
 _ROBERTAS = ("roberta", "xlm-roberta")
 _READ_FIRST_TOKEN = ("AutoModelForSequenceClassification", "DPRQuestionEncoder", "DPRContextEncoder")
 

@@ -19,6 +19,9 @@ from factspan.errors import FactspanError
 from factspan.models.tokenizer import Vocabulary
 from factspan.profiles import ModelSpec
 
+Config = dict[str, Any]
+"""A model's configuration, with every default filled in."""
+
 _WEIGHTS = {"model.safetensors", "pytorch_model.bin"}
 _VOCABULARIES = {"tokenizer.json", "vocab.txt", "vocab.json", "spiece.model"}
 
@@ -29,8 +32,7 @@ logging.getLogger("transformers.modeling_utils").addFilter(
 
 
 class Description(msgspec.Struct):
-    config: dict[str, Any]
-    """With every default filled in."""
+    config: Config
     vocabulary: Vocabulary
 
 

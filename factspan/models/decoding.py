@@ -100,7 +100,7 @@ def search(
             going = [(parent, path) for parent, path in some if path.tokens[-1] != end][:beams]
             if len(ended[row]) < beams or going[0][1].mean > ended[row][-1].mean:
                 kept += going
-        if not kept:
+        if not kept or length == max_tokens:
             break
         if (parents := [parent for parent, _ in kept]) != list(range(len(live))):
             decoder.keep(torch.tensor(parents, device=device()))

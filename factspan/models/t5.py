@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import torch
 from torch import Tensor
 
+from factspan.models.checkpoint import Config
 from factspan.models.hardware import device, precision
 from factspan.models.layers import (
     ACTIVATIONS,
@@ -21,8 +21,6 @@ from factspan.models.layers import (
     placed,
 )
 from factspan.models.weights import Weights
-
-Config = Mapping[str, Any]
 
 
 def _norm(weights: Weights, name: str, config: Config) -> Callable[[Tensor], Tensor]:

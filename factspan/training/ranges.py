@@ -13,11 +13,11 @@ from factspan.data.natural_questions import free_gold_passages
 from factspan.data.pack import DataPack
 from factspan.models.adapters import Trained
 from factspan.models.eight_bit import RANGES
-from factspan.models.encoder import titled
 from factspan.models.network import Network
 from factspan.profiles import ModelSpec, Profile
 from factspan.qa.reader import SpanReader, as_written
 from factspan.retrieval.reranker import CrossEncoder
+from factspan.training.reader import gold_passage
 
 _QUESTIONS = 400
 
@@ -25,7 +25,7 @@ _QUESTIONS = 400
 def train_ranges(profile: Profile, data: DataPack, out: Path) -> Path:
     golds = free_gold_passages(data, "reader")[:_QUESTIONS]
     questions = [gold.question.text for gold in golds]
-    passages = [titled(gold.title, " ".join(gold.text.split())) for gold in golds]
+    passages = list(map(gold_passage, golds))
     encoder = profile.encoder
     encoded = [encoder.query_prefix + q for q in questions] + [encoder.passage_prefix + p for p in passages]
     questions, passages = questions * 2, passages + passages[::-1]  # with the answer, and without

@@ -59,6 +59,10 @@ def train_reader(parts: Parts, data: DataPack, out: Path, epochs: int | None = N
     return profiles.write_extension(out, parts.profile, {"reader": {"weights": "reader.safetensors"}})
 
 
+def gold_passage(gold: Gold) -> str:
+    return titled(gold.title, " ".join(gold.text.split()))
+
+
 def _occurrences(answers: Sequence[str], passage: str) -> set[tuple[int, int]]:
     patterns = (r"\s+".join(map(re.escape, answer.split())) for answer in answers if answer.strip())
     return {m.span() for pattern in patterns for m in re.finditer(rf"(?<!\w){pattern}(?!\w)", passage, re.I)}
@@ -68,7 +72,7 @@ def _rows(parts: Parts, golds: Sequence[Gold]) -> Iterator[tuple[str, str, tuple
     found = parts.retriever.search([gold.question for gold in golds])
     for number, (gold, hits) in enumerate(zip(golds, found, strict=True)):
         question, answers = gold.question.text, gold.question.answers
-        passage = titled(gold.title, " ".join(gold.text.split()))
+        passage = gold_passage(gold)
         if _occurrences(answers, passage):
             yield question, passage, answers
         wrong = [

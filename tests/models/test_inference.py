@@ -92,7 +92,11 @@ def assert_same_search(ours, theirs, prompts, beams, opening):
 
 @pytest.mark.parametrize(
     ("architecture", "family"),
-    [(a, family) for a in OUTPUTS for family in (["dpr"] if "DPR" in a else ["bert", "roberta"])],
+    [
+        (a, family)
+        for a in OUTPUTS
+        for family in (["dpr"] if "DPR" in a else ["bert", "roberta", "xlm-roberta"])
+    ],
 )
 def test_bert_gives_transformers_outputs(kernels, saved, architecture, family):
     assert_same_outputs(architecture, saved(architecture, family, **SIZES))
